@@ -1,0 +1,1 @@
+"""Measure carotid ultrasound."""

@@ -1,0 +1,77 @@
+"""Distances between polylines.
+
+Lines are (n, 2) arrays with x rising, and NaN for y in a gap. Pixels need not be square, so multiply a line by its
+scan's scale before taking a distance.
+"""
+
+import numpy as np
+
+from carotid.types import Floats, Mask, Points
+
+
+def depth_at(line: Points, x: Floats) -> Floats:
+    """The line's y at each x: NaN past its ends and in its gaps."""
+    return np.asarray(np.interp(x, line[:, 0], line[:, 1], left=np.nan, right=np.nan))
+
+
+def distances_to(points: Points, line: Points) -> Floats:
+    """From each point to the nearest place on a polyline, leaving out its gaps. NaN for a point that is NaN.
+
+    This is B.1 to B.5 of the lumen paper: the perpendicular where its foot lies on a segment, else the nearer vertex.
+    """
+    start, step = line[:-1], np.diff(line, axis=0)
+    drawn = np.isfinite(step[:, 1])
+    if not drawn.any():
+        return np.full(len(points), np.nan)
+    start, step = start[drawn], step[drawn]
+    dx, dy = points[:, :1] - start[:, 0], points[:, 1:] - start[:, 1]
+    along = np.clip((dx * step[:, 0] + dy * step[:, 1]) / np.maximum((step**2).sum(axis=1), 1e-300), 0, 1)
+    return np.asarray(np.sqrt(((dx - along * step[:, 0]) ** 2 + (dy - along * step[:, 1]) ** 2).min(axis=1)))
+
+
+def distances_across(first: Points, second: Points) -> Floats:
+    """Thickness between two lines on the same x, at each x: the mean of the distances from each to the other.
+
+    The mean of these is the papers' polyline distance (B.7), with one repair. Where both lines stop at the same x, the
+    perpendicular from a tilted line misses the other's end and reads too long, so every end is first continued
+    straight on.
+    """
+    there = distances_to(first, _continued(second, first))
+    back = distances_to(second, _continued(first, second))
+    return (there + back) / 2
+
+
+def _continued(line: Points, other: Points) -> Points:
+    """A line with each of its stretches lengthened, far enough to meet perpendiculars from the other line."""
+    pieces = []
+    for stretch in runs(np.isfinite(line[:, 1])):
+        piece, beside = line[stretch], other[stretch]
+        if len(piece) < 2:
+            continue
+        ends = []
+        for end, inner in ((0, min(3, len(piece) - 1)), (-1, max(-4, -len(piece)))):
+            heading = piece[end] - piece[inner]
+            heading = heading / np.hypot(*heading)
+            ends.append(piece[end] + heading * np.fmax(0.0, (beside[end] - piece[end]) @ heading))
+        pieces += [ends[0][None], piece, ends[1][None], np.full((1, 2), np.nan)]
+    return np.concatenate(pieces) if pieces else line
+
+
+def runs(mask: Mask) -> list[slice]:
+    """Each unbroken stretch of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def bridged(values: Floats) -> Floats:
+    """Values with each NaN replaced along a straight line between its neighbours, or by the nearest at an end."""
+    known = np.flatnonzero(np.isfinite(values))
+    return np.asarray(np.interp(np.arange(len(values)), known, values[known]))
+
+
+def smoothed(values: Floats, sigma: float) -> Floats:
+    """Gaussian smoothing over `sigma` samples that keeps a straight slope straight up to its ends."""
+    reach = max(1, round(3 * sigma))
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(values, reach, mode="reflect", reflect_type="odd")
+    return np.asarray(np.convolve(padded, kernel / kernel.sum(), mode="valid"))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -50,6 +50,11 @@ class Boundaries:
         li, ma = (self.far_li, self.far_ma) if wall == "far" else (self.near_li, self.near_ma)
         return None if li is None or ma is None else (li, ma)
 
+    def shifted(self, right: float, down: float) -> Self:
+        """The same lines, moved by so many pixels."""
+        moved = {name: line + np.array([right, down]) for name, line in self.items()}
+        return replace(self.from_lines(moved, self.doubt_mm), review_reasons=self.review_reasons)
+
     def to_dict(self) -> dict[str, list[list[float | None]] | None]:
         """The lines as JSON values: null for a missing line, and for y in a gap."""
         lines = {name: np.round(line.astype(float), 2).tolist() for name, line in self.items()}
@@ -59,9 +64,13 @@ class Boundaries:
         }
 
     @classmethod
-    def from_lines(cls, lines: Mapping[str, Points | Sequence[Sequence[float | None]] | None]) -> Self:
+    def from_lines(
+        cls,
+        lines: Mapping[str, Points | Sequence[Sequence[float | None]] | None],
+        doubt_mm: Mapping[str, Floats] | None = None,
+    ) -> Self:
         """From lines by name, as arrays or as `to_dict` gives them."""
         near_ma, near_li, far_li, far_ma = (
             None if lines.get(name) is None else np.array(lines[name], dtype=float) for name in BOUNDARY_NAMES
         )
-        return cls(near_ma, near_li, far_li, far_ma)
+        return cls(near_ma, near_li, far_li, far_ma, doubt_mm or {})

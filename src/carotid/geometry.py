@@ -11,7 +11,11 @@ from carotid.types import Floats, Mask, Points
 
 def depth_at(line: Points, x: Floats) -> Floats:
     """The line's y at each x: NaN past its ends and in its gaps."""
-    return np.asarray(np.interp(x, line[:, 0], line[:, 1], left=np.nan, right=np.nan))
+    at, before, after = (
+        np.interp(x + nudge, line[:, 0], line[:, 1], left=np.nan, right=np.nan) for nudge in (0, -0.01, 0.01)
+    )
+    # An x that misses the last point before a gap only by rounding still has that point.
+    return np.where(np.isnan(at), np.fmax(before, after), at)
 
 
 def distances_to(points: Points, line: Points) -> Floats:
@@ -36,9 +40,12 @@ def distances_across(first: Points, second: Points) -> Floats:
     perpendicular from a tilted line misses the other's end and reads too long, so every end is first continued
     straight on.
     """
-    there = distances_to(first, _continued(second, first))
-    back = distances_to(second, _continued(first, second))
-    return (there + back) / 2
+    return np.asarray(distances_each_way(first, second).mean(axis=0))
+
+
+def distances_each_way(first: Points, second: Points) -> Floats:
+    """Two rows: from each point of the first line to the second, and from each of the second to the first."""
+    return np.stack([distances_to(one, _continued(other, one)) for one, other in ((first, second), (second, first))])
 
 
 def _continued(line: Points, other: Points) -> Points:
@@ -61,6 +68,17 @@ def runs(mask: Mask) -> list[slice]:
     """Each unbroken stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def tidied(mask: Mask, *, fill: int, drop: int) -> Mask:
+    """A mask with its inner holes of up to `fill` samples filled, and then its runs of under `drop` removed."""
+    mask = mask.copy()
+    for hole in runs(~mask):
+        if hole.start > 0 and hole.stop < len(mask) and hole.stop - hole.start <= fill:
+            mask[hole] = True
+    for run in runs(mask):
+        mask[run] = run.stop - run.start >= drop
+    return mask
 
 
 def bridged(values: Floats) -> Floats:

@@ -1,10 +1,15 @@
 """What every way of finding the walls has in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
 
 from carotid.boundaries import Boundaries
+from carotid.methods.calibration import Calibration
 from carotid.scan import Scan
+
+Finder: TypeAlias = Callable[[Scan], Boundaries]
+"""Gives a scan's boundaries, or raises `Refusal`."""
 
 
 @dataclass(frozen=True)
@@ -12,14 +17,24 @@ class Method:
     """A way from a scan to its boundaries, ready to run.
 
     Attributes:
-        find: Gives the boundaries inside `scan.pane`, or raises `Refusal`.
-        weights: Identifies the trained weights and any calibration, by content.
         calibration: The reader whose tracing style is applied.
         trained_on: The fingerprints of the scans that it was trained or calibrated on.
     """
 
     name: str
-    find: Callable[[Scan], Boundaries]
-    weights: str | None = None
-    calibration: str | None = None
+    finder: Finder
     trained_on: frozenset[str] = frozenset()
+    calibration: str | None = None
+
+    def find(self, scan: Scan) -> Boundaries:
+        """The finder sees the scan's pane alone, and its lines are put back in the whole screen's coordinates."""
+        left, top, right, bottom = scan.pane
+        rgb = None if scan.rgb is None else scan.rgb[top:bottom, left:right]
+        pane = replace(scan, pixels=scan.pixels[top:bottom, left:right], rgb=rgb, region=None)
+        return self.finder(pane).shifted(left, top)
+
+    def calibrated(self, calibration: Calibration) -> Self:
+        """The same method, drawing its lines as a reader does."""
+        return replace(
+            self, finder=lambda scan: calibration.apply(self.finder(scan), scan.scale), calibration=calibration.reader
+        )

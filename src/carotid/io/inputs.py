@@ -1,0 +1,173 @@
+"""From what the user points at to a list of candidate scans."""
+
+import os
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from carotid.errors import InputError
+from carotid.io import table
+from carotid.io.manifest import read_manifest
+from carotid.io.reading import HEAD_BYTES, kind_of
+from carotid.io.source import SIDES, Details, Source, iso_date
+
+_SCAN_SUFFIXES = {".dcm", ".dicom", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".mp4", ".avi", ".mov"}
+_UK_BIOBANK = re.compile(r"(\d+)_(20222|20223)_(\d)_\d+")
+_PATTERN_FIELDS = {
+    "patient": r"[^/]+?",
+    "side": "|".join(sorted(SIDES, key=len, reverse=True)),
+    "site": r"[^/]+?",
+    "angle": r"[^/]+?",
+    "visit": r"[^/]+?",
+    "date": r"\d{4}[-_.]?\d\d[-_.]?\d\d",
+}
+
+
+def find_sources(inputs: Iterable[Path], pattern: str | None = None) -> list[Source]:
+    """Every candidate scan in some files, folders, zips, DICOMDIRs and manifests, once each.
+
+    A file that is named is a candidate. One that is found is a candidate if its content or its suffix is a scan's.
+
+    Args:
+        pattern: The end of each path, with any of {patient}, {side}, {site}, {angle}, {visit}, {date}, and * for
+            anything within a name.
+    """
+    matcher = None if pattern is None else _compile(pattern)
+    found: dict[tuple[str, str | None], Source] = {}
+    for source in (each for path in inputs for each in _expand(path)):
+        if matcher:
+            source = replace(source, details=source.details.over(_details_in(source, matcher)))
+        key = (os.path.abspath(source.path), source.member)  # noqa: PTH100
+        if (earlier := found.get(key)) and earlier.listed:
+            if source.listed and replace(source, name=earlier.name, path=earlier.path) != earlier:
+                raise InputError(f"{source.name} is listed twice, with different details. Keep one row.")
+            continue
+        found[key] = source
+    return list(found.values())
+
+
+def _expand(path: Path) -> Iterator[Source]:
+    if path.suffix.lower() in table.SUFFIXES and not path.is_dir():
+        try:
+            listed = read_manifest(path)
+        except InputError as error:
+            listed = [Source(str(path), path, fault=str(error).removeprefix(str(path)).lstrip(":, "))]
+        for source in listed:
+            yield from _unpack(source)
+    elif path.name.upper() == "DICOMDIR" and path.is_file():
+        yield from _listed_in(path)
+    else:
+        yield from _unpack(Source(str(path), path))
+
+
+def _unpack(source: Source) -> Iterator[Source]:
+    """A folder's or a zip's scans inherit what was said of it."""
+    if os.path.isdir(source.path):  # noqa: PTH112
+        yield from _walk(source)
+    elif source.path.suffix.lower() == ".zip" and source.member is None:
+        yield from _members(source)
+    else:
+        yield source
+
+
+def _walk(folder: Source) -> Iterator[Source]:
+    unreadable: list[OSError] = []
+    visited = set()
+    for parent, folders, names in os.walk(folder.path, onerror=unreadable.append, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in visited or ("study.db" in names and parent != str(folder.path)):
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not _hidden(name))
+        for name in sorted(name for name in names if not _hidden(name)):
+            path = Path(parent, name)
+            if path.suffix.lower() == ".zip":
+                yield from _members(replace(folder, name=str(path), path=path))
+            elif path.suffix.lower() in _SCAN_SUFFIXES or _starts_as_scan(path):
+                yield replace(folder, name=str(path), path=path)
+    for error in unreadable:
+        yield Source(error.filename, Path(error.filename), fault=f"{error.strerror}.")
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name.upper() in ("DICOMDIR", "__MACOSX")
+
+
+def _starts_as_scan(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return kind_of(file.read(HEAD_BYTES)) is not None
+    except OSError:
+        return True  # It may be a scan, so it gets a row that says why it could not be read.
+
+
+def _members(source: Source) -> list[Source]:
+    if biobank := _UK_BIOBANK.fullmatch(source.path.stem):
+        named = Details(biobank[1], "left" if biobank[2] == "20222" else "right", visit=biobank[3])
+        source = replace(source, details=source.details.over(named))
+    members = []
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            for name in sorted(archive.namelist()):
+                inner = PurePosixPath(name)
+                if name.endswith("/") or any(map(_hidden, (part for part in inner.parts if part != ".."))):
+                    continue
+                member = replace(source, name=f"{source.name}/{name}", member=name)
+                if inner.suffix.lower() == ".zip":
+                    members.append(replace(member, fault="It is a zip inside a zip. Unpack the outer one."))
+                elif inner.suffix.lower() in _SCAN_SUFFIXES or _member_starts_as_scan(archive, name):
+                    members.append(member)
+    except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        return [replace(source, fault=f"{getattr(error, 'strerror', None) or 'The zip is cut short or damaged'}.")]
+    return members
+
+
+def _member_starts_as_scan(archive: zipfile.ZipFile, name: str) -> bool:
+    try:
+        with archive.open(name) as file:
+            return kind_of(file.read(HEAD_BYTES)) is not None
+    except Exception:  # Encrypted or damaged: reading it later gives its row the reason.
+        return True
+
+
+def _listed_in(dicomdir: Path) -> list[Source]:
+    import pydicom
+
+    try:
+        records = pydicom.dcmread(dicomdir).DirectoryRecordSequence
+        names = [record.ReferencedFileID for record in records if record.DirectoryRecordType == "IMAGE"]
+        paths = [dicomdir.parent.joinpath(*([name] if isinstance(name, str) else name)) for name in names]
+    except Exception:  # pydicom has no one class for damage.
+        return [Source(str(dicomdir), dicomdir, fault="The DICOMDIR is damaged. Give its folder instead.")]
+    return [Source(str(path), path) for path in paths]
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    parts = []
+    for part in re.split(r"(\{\w*\}|\*)", pattern.replace("\\", "/")):
+        if part.startswith("{") and part.endswith("}"):
+            name = part[1:-1].lower()
+            if name not in _PATTERN_FIELDS:
+                raise InputError(f"The pattern has {part}; its fields can be {', '.join(_PATTERN_FIELDS)}.")
+            group = f"(?P<{name}>{_PATTERN_FIELDS[name]})"
+            parts.append(f"(?P={name})" if group in parts else group)
+        else:
+            parts.append("[^/]*" if part == "*" else re.escape(part))
+    return re.compile(f"(?:^|/){''.join(parts)}(?:\\.\\w+)?$", re.IGNORECASE)
+
+
+def _details_in(source: Source, matcher: re.Pattern[str]) -> Details:
+    match = matcher.search("/".join(filter(None, (source.path.absolute().as_posix(), source.member))))
+    fields: dict[str, str | None] = dict(match.groupdict()) if match else {}
+    if side := fields.get("side"):
+        fields["side"] = SIDES[side.lower()]
+    if day := fields.get("date"):
+        fields["date"] = iso_date(day)
+        if fields["date"] is None:
+            raise InputError(f"{source.name}: {day} is not a date as year, month, day.")
+    return Details(**fields)

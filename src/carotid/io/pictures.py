@@ -1,0 +1,44 @@
+"""PNG, JPEG, TIFF and BMP. A TIFF with several pages of one size is a loop."""
+
+import warnings
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from carotid import limits
+from carotid.errors import InputError
+from carotid.io.recording import Frames, Recording, eight_bit
+from carotid.types import Pixels
+
+
+def open_picture(file: BinaryIO, kind: str) -> Recording:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(file, formats=[kind])
+    except Image.DecompressionBombError as error:
+        raise InputError(f"It claims more than the limit of {limits.PIXELS:,} pixels.") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"Its {kind} header is damaged, cut short or of a kind that cannot be read.") from error
+    size, count = image.size, getattr(image, "n_frames", 1) if kind == "TIFF" else 1
+    if count > 1:
+        image.seek(1)
+        count = count if image.size == size else 1  # Otherwise the second page is a thumbnail.
+
+    def frames(indices: Sequence[int]) -> Frames:
+        for index in indices:
+            try:
+                image.seek(index)
+                yield index, _pixels(image) if image.size == size else None
+            except (OSError, ValueError, EOFError):
+                if count == 1:
+                    raise
+                yield index, None
+
+    return Recording(size[1], size[0], count, frames)
+
+
+def _pixels(image: Image.Image) -> Pixels:
+    plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+    return eight_bit(np.asarray(image if plain else image.convert("RGB")))

@@ -1,0 +1,79 @@
+"""Which scale holds for each pane of a file. None is ever guessed."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from carotid.errors import InputError, Refusal
+from carotid.io.recording import Pane, Recording, grey_of
+from carotid.io.source import Source
+from carotid.scan import Region, Scan
+from carotid.types import Pixels
+
+NO_B_MODE = "The header lists only M-mode or spectra, and no B-mode picture."
+
+_MM_PER_PIXEL = (0.005, 0.3)
+_FIELD_MM = (8, 400)
+_AGREEMENT = 0.01
+_BY_MANIFEST = "Give the true scale in a manifest's mm_per_pixel column."
+
+
+def scaled_panes(recording: Recording, source: Source, fallback_mm_per_pixel: float | None) -> list[Pane]:
+    """The panes with the scale to use: the manifest's, else the header's, else a CUBS file's, else the fallback.
+
+    One number is the scale in depth, as a ruler gives it; the header's pixel shape gives the other axis.
+    """
+    if not recording.panes:
+        raise Refusal(NO_B_MODE)
+    panes = []
+    for pane in recording.panes:
+        aspect = pane.mm_per_pixel[0] / pane.mm_per_pixel[1] if pane.mm_per_pixel else recording.pixel_aspect
+        if pane.mm_per_pixel is None and (factor := _cubs_factor(source)) is not None:
+            pane = Pane(pane.region, (factor * aspect, factor), "CF file")
+        if (given := source.mm_per_pixel) is not None:
+            doubt = None
+            if pane.mm_per_pixel and not math.isclose(given, pane.mm_per_pixel[1], rel_tol=_AGREEMENT):
+                doubt = (
+                    f"The manifest's scale of {given:.4g} mm a pixel was used, but the {pane.scale_source} gives "
+                    f"{pane.mm_per_pixel[1]:.4g}. Check which is right."
+                )
+            pane = Pane(pane.region, (given * aspect, given), "manifest", doubt)
+        elif pane.mm_per_pixel is None and fallback_mm_per_pixel is not None:
+            pane = Pane(pane.region, (fallback_mm_per_pixel * aspect, fallback_mm_per_pixel), "option")
+        fault = f"{pane.fault} {_BY_MANIFEST}" if pane.fault else _implausibility(pane, recording)
+        panes.append(replace(pane, fault=fault))
+    return panes
+
+
+def scan_of(pixels: Pixels, pane: Pane, file: str | None, frame: int | None) -> Scan:
+    reasons = (pane.doubt,) if pane.doubt else ()
+    rgb = pixels if pixels.ndim == 3 else None
+    return Scan(grey_of(pixels), pane.mm_per_pixel, pane.scale_source, pane.region, rgb, file, frame, reasons)
+
+
+def _implausibility(pane: Pane, recording: Recording) -> str | None:
+    if pane.mm_per_pixel is None:
+        return "The file has no scale. Give it with --mm-per-pixel, or in a manifest's mm_per_pixel column."
+    left, top, right, bottom = pane.region or Region(0, 0, recording.columns, recording.rows)
+    scale = np.array(pane.mm_per_pixel)
+    field = scale * (right - left, bottom - top)
+    if all(
+        ((low <= values) & (values <= high)).all()
+        for values, (low, high) in ((scale, _MM_PER_PIXEL), (field, _FIELD_MM))
+    ):
+        return None
+    advice = "Give --mm-per-pixel in millimetres, such as 0.06." if pane.scale_source == "option" else _BY_MANIFEST
+    return (
+        f"A scale of {scale[1]:.3g} mm a pixel, from the {pane.scale_source}, makes the picture {field[0]:.3g} by "
+        f"{field[1]:.3g} mm, which is implausible for a carotid scan. {advice}"
+    )
+
+
+def _cubs_factor(source: Source) -> float | None:
+    if (path := source.cubs_factor_file()) is None:
+        return None
+    try:
+        return float(path.read_text(encoding="utf-8-sig").replace(",", "."))
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path} should hold one number, the millimetres a pixel.") from error

@@ -1,0 +1,75 @@
+"""Stage one: where the artery is, to about a quarter of a millimetre."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from carotid.errors import Refusal
+from carotid.geometry import tidied
+from carotid.methods.grids import COARSE_MM, COLUMN_MULTIPLE, ROW_MULTIPLE, Grid, network_input
+from carotid.methods.masks import continues, edges, pieces, strength
+from carotid.methods.runtime import Network, probability
+from carotid.types import Floats, Mask, Pixels, Scale
+
+NO_ARTERY = (
+    "No artery in long axis was found. Cross-sections, other organs, M-mode and spectra cannot be measured; "
+    "if this is a long-axis carotid scan, check its scale."
+)
+
+_SHORTEST_MM = 9.0
+_NARROWEST_MM = 3.0
+
+
+@dataclass(frozen=True)
+class Course:
+    """Rough depths of the four boundaries at each x, in pixels, NaN in a shadow.
+
+    Attributes:
+        confidence: The locator's probability along its surest 10 mm.
+        rival: The strength of the best other vessel, as a share of this one's.
+    """
+
+    x: Floats
+    near_ma: Floats
+    near_li: Floats
+    far_li: Floats
+    far_ma: Floats
+    confidence: float
+    rival: float
+
+
+def locate(locator: Network, pixels: Pixels, mm_per_pixel: Scale) -> Course:
+    coarse = Grid.of(pixels, mm_per_pixel, COARSE_MM)
+    rows, columns = coarse.grey.shape
+    side = -columns % COLUMN_MULTIPLE // 2
+    padded = np.pad(network_input(coarse.grey), ((0, 0), (0, -rows % ROW_MULTIPLE), (side, side)))
+    vessel, lumen = probability(locator(padded[None])[0, :, :rows, side : side + columns])
+
+    found = [trimmed for piece in pieces(vessel, narrowest=5) if (trimmed := _without_tips(piece)).any()]
+    if not found:
+        raise Refusal(NO_ARTERY)
+    artery, rival = found[0], 0.0
+    for piece in found[1:]:
+        if continues(artery, piece, COARSE_MM):
+            artery = artery | piece
+        else:
+            rival = max(rival, strength(vessel, piece) / strength(vessel, found[0]))
+    held = artery.any(axis=0)
+    if held.sum() * COARSE_MM[0] < _SHORTEST_MM:
+        raise Refusal(NO_ARTERY)
+
+    span = slice(int(held.argmax()), columns - int(held[::-1].argmax()))
+    near_ma, far_ma = (edge[span] for edge in edges(vessel, artery, coarse.y))
+    near_li, far_li = (edge[span] for edge in edges(lumen, artery, coarse.y))
+    sureness = np.sort((vessel * artery).sum(axis=0)[held] / artery.sum(axis=0)[held])
+    confidence = float(sureness[-round(10 / COARSE_MM[0]) :].mean())
+    return Course(
+        coarse.x[span], near_ma, np.fmax(near_li, near_ma), np.fmin(far_li, far_ma), far_ma, confidence, rival
+    )
+
+
+def _without_tips(piece: Mask) -> Mask:
+    """A stretch of vessel without the tapering ends where the locator loses it."""
+    height_mm = piece.sum(axis=0) * COARSE_MM[1]
+    wide = height_mm > max(_NARROWEST_MM, 0.65 * float(np.median(height_mm[height_mm > 0])))
+    return np.asarray(piece & tidied(wide, fill=0, drop=4))

@@ -1,0 +1,1 @@
+"""The methods that the two papers describe, each in its own file."""

@@ -1,0 +1,24 @@
+"""The lumen paper's system: a 13-convolution encoder and an FCN decoder mark the lumen, whose edges are the two LIs.
+
+The paper is silent on resolution. The picture is put on a grid in millimetres, so that one model serves every zoom.
+"""
+
+from pathlib import Path
+
+from carotid.boundaries import Boundaries
+from carotid.methods.grids import Grid
+from carotid.methods.masks import outline
+from carotid.methods.method import Finder
+from carotid.methods.published._segmenter import LUMEN_CELL_MM, segment
+from carotid.methods.runtime import Network
+from carotid.scan import Scan
+
+
+def build(folder: Path) -> Finder:
+    network = Network(folder / "segmenter.onnx")
+
+    def find(scan: Scan) -> Boundaries:
+        grid = Grid.of(scan.pixels, scan.scale, LUMEN_CELL_MM)
+        return outline(segment(network, grid), grid, "near_li", "far_li")
+
+    return find

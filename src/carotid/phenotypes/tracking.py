@@ -1,0 +1,128 @@
+"""Following both walls from frame to frame by their echoes.
+
+Every frame is matched with one reference frame, so error cannot build up, and over the same stretch of artery, so a
+probe that slides along a tapering vessel does not look like a change of diameter.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from carotid.geometry import bridged, smoothed
+from carotid.types import Floats, Pixels, Points, Scale
+
+_COLUMN_MM = 0.12
+_FINE_MM, _ROUGH_MM = 0.04, 0.08
+_COLUMNS_A_BLOCK = 12
+_SEARCH_ALONG, _SEARCH_DOWN = 12, 20
+_LEAST_MATCH = 0.6
+
+
+class Position(NamedTuple):
+    """How far the walls have moved since the reference frame, and how alike they still look (a correlation)."""
+
+    along_mm: float
+    near_mm: float
+    far_mm: float
+    match: float
+
+
+class _Wall:
+    """One wall's echoes in the reference frame, straightened along its LI."""
+
+    def __init__(self, pixels: Pixels, scale: Scale, li: Points, x_mm: Floats, depth_mm: tuple[float, float]) -> None:
+        self.scale, self.x_mm = scale, x_mm
+        self.li_mm = smoothed(np.interp(x_mm / scale[0], li[:, 0], bridged(li[:, 1])) * scale[1], 1 / _COLUMN_MM)
+        self.slope = float(np.polyfit(x_mm, self.li_mm, 1)[0])
+        self.down_mm = np.arange(*depth_mm, _FINE_MM)[:, None]
+        self.across = np.linspace(-1, 1, len(x_mm))
+        self.template = self._blocks(pixels, 0, np.zeros(3))
+        edge = np.gradient(self.template, _FINE_MM, axis=0)
+        blocks = self.across.reshape(-1, _COLUMNS_A_BLOCK).mean(axis=1)
+        # Shift, tilt and stretch, beside gain and black level so that those do not pass for motion.
+        effects = (edge, edge * blocks, edge * self.down_mm, self.template, np.ones_like(edge))
+        self.solver = np.linalg.pinv(np.stack([each.ravel() for each in effects], axis=1))
+
+    def cut(self, pixels: Pixels, x_mm: Floats, y_mm: Floats) -> Floats:
+        x, y = np.broadcast_arrays(x_mm / self.scale[0], y_mm / self.scale[1])
+        maps = (np.ascontiguousarray(each, np.float32) for each in (x, y))
+        return cv2.remap(pixels, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)  # type: ignore[call-overload,no-any-return]
+
+    def _blocks(self, pixels: Pixels, along_mm: float, pose: Floats) -> Floats:
+        shift, tilt, stretch = pose
+        y_mm = self.li_mm + shift + tilt * self.across + (1 + stretch) * self.down_mm
+        blocks = self.cut(pixels, self.x_mm + along_mm, y_mm).reshape(len(y_mm), -1, _COLUMNS_A_BLOCK).mean(axis=2)
+        return np.asarray(cv2.GaussianBlur(blocks, (1, 7), 0), float)
+
+    def search(self, pixels: Pixels, along_mm: float, shift_mm: float) -> float:
+        """The shift to the nearest row, within 0.8 mm of a guess."""
+        down = np.arange(-_SEARCH_DOWN, len(self.down_mm) + _SEARCH_DOWN)[:, None] * _FINE_MM + self.down_mm[0]
+        wide = self.cut(pixels, self.x_mm[::3] + along_mm, self.li_mm[::3] + shift_mm + down)
+        wide = wide.reshape(len(down), -1, _COLUMNS_A_BLOCK // 3).mean(axis=2)
+        scores = cv2.matchTemplate(wide, self.template.astype(np.float32), cv2.TM_CCOEFF_NORMED)
+        return shift_mm + (int(scores.argmax()) - _SEARCH_DOWN) * _FINE_MM
+
+    def settle(self, pixels: Pixels, along_mm: float, shift_mm: float) -> tuple[float, float]:
+        """The shift of the LI itself, by Lucas-Kanade steps, and the correlation there."""
+        pose = np.array([shift_mm, 0, 0])
+        for _ in range(6):
+            blocks = self._blocks(pixels, along_mm, pose)
+            *step, gain, _ = self.solver @ blocks.ravel()
+            if gain < 0.2:
+                return shift_mm, 0.0
+            pose -= np.clip(np.array(step) / gain, -0.1, 0.1)
+            if np.abs(step).max() < 0.003:
+                break
+        return float(pose[0]), float(np.corrcoef(blocks.ravel(), self.template.ravel())[0, 1])
+
+
+class Tracker:
+    def __init__(
+        self,
+        pixels: Pixels,
+        scale: Scale,
+        near_li: Points,
+        far_li: Points,
+        segment_x: tuple[float, float],
+        wall_mm: float,
+    ) -> None:
+        left, right = (each * scale[0] for each in segment_x)
+        blocks = max(2, round((right - left) / _COLUMN_MM / _COLUMNS_A_BLOCK))
+        x_mm = (left + right) / 2 + (np.arange(blocks * _COLUMNS_A_BLOCK) - blocks * _COLUMNS_A_BLOCK / 2) * _COLUMN_MM
+        self._near = _Wall(pixels, scale, near_li, x_mm, (-wall_mm - 1.1, 0.9))
+        self._far = _Wall(pixels, scale, far_li, x_mm, (-0.7, wall_mm + 1.1))
+        self._bed = self._cut_bed(pixels, 0, 0, 0, 0)
+        self._last = Position(0, 0, 0, 1)
+        self.across_wall = float(1 / np.hypot(1, (self._near.slope + self._far.slope) / 2))
+        """Turns a change of depth into a change of diameter."""
+
+    def follow(self, pixels: Pixels) -> Position | None:
+        """None where the walls are lost."""
+        along, near, far, _ = self._last
+        wide = self._cut_bed(pixels, along, far, _SEARCH_ALONG, _SEARCH_DOWN)
+        scores = cv2.matchTemplate(wide, self._bed, cv2.TM_CCOEFF_NORMED)
+        # A wall looks much alike all along, so it is taken to have slid only where that clearly fits better.
+        scores[:, _SEARCH_ALONG] += 0.004
+        row, column = np.unravel_index(scores.argmax(), scores.shape)
+        slid = (int(column) - _SEARCH_ALONG) * _COLUMN_MM
+        moved = (int(row) - _SEARCH_DOWN) * _ROUGH_MM + slid * self._far.slope
+        along += slid
+        far, far_match = self._far.settle(pixels, along, far + moved)
+        near, near_match = self._near.settle(pixels, along, self._near.search(pixels, along, near + moved))
+        if not (near_match > _LEAST_MATCH and far_match > _LEAST_MATCH and abs(far - near) < 1.6):
+            return None
+        self._last = Position(along, near, far, min(near_match, far_match))
+        return self._last
+
+    def _cut_bed(self, pixels: Pixels, along_mm: float, shift_mm: float, columns: int, rows: int) -> Floats:
+        """The far wall and the tissue beneath it, whose texture shows a slide, with a margin to search in."""
+        wall = self._far
+        beyond = np.arange(1, columns + 1) * _COLUMN_MM
+        x_mm = np.concatenate([wall.x_mm[0] - beyond[::-1], wall.x_mm, wall.x_mm[-1] + beyond])
+        li_mm = np.concatenate(
+            [wall.li_mm[0] - wall.slope * beyond[::-1], wall.li_mm, wall.li_mm[-1] + wall.slope * beyond]
+        )
+        return wall.cut(
+            pixels, x_mm + along_mm, li_mm + shift_mm + np.arange(-12 - rows, 60 + rows)[:, None] * _ROUGH_MM
+        )

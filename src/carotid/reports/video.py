@@ -1,0 +1,37 @@
+"""A loop's overlay as a video."""
+
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from carotid.boundaries import Boundaries
+from carotid.io.reading import open_recording
+from carotid.io.recording import grey_of
+from carotid.io.source import Source
+from carotid.measurement import Measurement
+from carotid.reports.overlay import draw_overlay
+
+
+def write_video(result: Measurement, source: Source, path: Path) -> None:
+    """The measured frame's lines ride on the tracked walls, and vanish where the walls were lost."""
+    motion, scan, lines = result.motion, result.scan, result.boundaries
+    assert motion and scan and lines
+    frame_s = float(np.median(np.diff(motion.time_s))) if motion.time_s else 1 / 15
+    with open_recording(source) as recording, path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("h264", Fraction(1 / frame_s).limit_denominator(100), {"preset": "veryfast"})
+        for index, pixels in recording.frames(range(recording.frame_count)):
+            if pixels is None:
+                continue
+            along, near, far = motion.shift_px[index] or (0, np.nan, np.nan)
+            moved = {
+                name: line + np.array([along, near if name.startswith("near") else far]) for name, line in lines.items()
+            }
+            shown = replace(result, scan=replace(scan, pixels=grey_of(pixels)), boundaries=Boundaries.from_lines(moved))
+            picture = draw_overlay(shown, framing=lines, at_frame=index)
+            if not stream.codec_context.is_open:
+                stream.width, stream.height = picture.size
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
+        container.mux(stream.encode())

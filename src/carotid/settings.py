@@ -1,0 +1,38 @@
+"""Everything besides the file that decides a result."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from carotid.errors import InputError
+from carotid.io.source import blood_pressure_fault
+from carotid.measurement import Protocol
+from carotid.methods.loading import load_method
+from carotid.methods.method import Method
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The fields are the arguments of `carotid.measure`."""
+
+    method: str | None = None
+    model: Path | None = None
+    mm_per_pixel: float | None = None
+    protocol: Protocol = "mannheim"
+    segment_x: tuple[float, float] | None = None
+    frame: int | None = None
+    frames_per_second: float | None = None
+    blood_pressure_mmhg: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.protocol not in ("mannheim", "ase"):
+            raise InputError(f"The protocol is mannheim or ase, not {self.protocol!r}.")
+        if self.segment_x is not None and not abs(self.segment_x[1] - self.segment_x[0]) > 0:
+            raise InputError(f"A segment runs between two different columns, not {self.segment_x}.")
+        if self.frames_per_second is not None and not 0 < self.frames_per_second < math.inf:
+            raise InputError(f"A frame rate is above 0, not {self.frames_per_second}.")
+        if self.blood_pressure_mmhg and (fault := blood_pressure_fault(*self.blood_pressure_mmhg)):
+            raise InputError(fault)
+
+    def load(self) -> Method:
+        return load_method(self.method, self.model)

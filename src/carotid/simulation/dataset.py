@@ -1,0 +1,76 @@
+"""Simulated scans written as a dataset: DICOM files, a manifest and tracings."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from carotid.boundaries import Boundaries
+from carotid.errors import InputError
+from carotid.io.dicom_writing import ultrasound_dataset
+from carotid.io.table_writing import write_csv
+from carotid.io.tracings import COLUMNS, tracing_rows
+from carotid.simulation.chance import Chance
+from carotid.simulation.loops import simulate_loop
+from carotid.simulation.stills import simulate_scan
+
+_MANIFEST = ("file", "patient", "side", "mm_per_pixel", "true_heart_rate_bpm", "true_distension_mm")
+
+
+def write_dataset(
+    folder: Path,
+    count: int,
+    *,
+    seed: int = 0,
+    readers: int = 0,
+    frames: int = 1,
+    plain: bool = False,
+    on_scans: Callable[[int], None] = lambda done: None,
+) -> None:
+    """Two scans a person. The reader `truth` is exact; `simulated-1` and so on have a style and a shaky hand."""
+    if (folder / "scans.csv").exists() or (folder / "traces.csv").exists():
+        raise InputError(f"{folder}: already holds a dataset. Choose another folder.")
+    (folder / "scans").mkdir(parents=True, exist_ok=True)
+    manifest, tracings = [], []
+    for index in range(count):
+        file, patient, side = f"scans/sim{index:05d}.dcm", f"sim{index // 2:05d}", ("left", "right")[index % 2]
+        identity = f"simulated {seed} {index} {frames} {plain}"
+        known: tuple[float | None, float | None] = (None, None)
+        if frames > 1:
+            loop = simulate_loop(seed, index, frames=frames)
+            scale, frame_ms = loop.mm_per_pixel, 1000 / loop.frames_per_second
+            dataset = ultrasound_dataset(loop.frames(), (scale, scale), identity=identity, frame_time_ms=frame_ms)
+            known = round(loop.heart_rate_bpm, 2), round(loop.distension_mm, 4)
+        else:
+            still = simulate_scan(seed, index, plain=plain)
+            scale = still.scan.scale[0]
+            dataset = ultrasound_dataset([still.scan.pixels], still.scan.scale, identity=identity)
+            tracings.append((file, "truth", _thinned(still.truth, 2)))
+            tracings += [
+                (
+                    file,
+                    f"simulated-{reader}",
+                    simulate_reader(still.truth, scale, reader, Chance(seed, index, 3, reader)),
+                )
+                for reader in range(1, readers + 1)
+            ]
+        dataset.PatientID, dataset.Laterality = patient, side[0].upper()
+        dataset.Manufacturer, dataset.ImageComments = "carotid simulator", "Simulated; not a person"
+        dataset.save_as(folder / file, enforce_file_format=True)
+        manifest.append((file, patient, side, scale, *known))
+        on_scans(index + 1)
+    write_csv(folder / "traces.csv", COLUMNS, (row for each in tracings for row in tracing_rows(*each)))
+    write_csv(folder / "scans.csv", _MANIFEST, manifest)
+
+
+def simulate_reader(truth: Boundaries, mm_per_pixel: float, reader: int, chance: Chance) -> Boundaries:
+    """A point each millimetre. The reader's habit is the same in every dataset; the rest differs by scan."""
+    habit, lines = Chance(reader, 4), {}
+    for name, line in _thinned(truth, 10).items():
+        error_mm = habit.normal(0.06) + chance.normal(0.03) + 0.035 * chance.wander(line[:, 0] * mm_per_pixel, 2)
+        lines[name] = np.c_[line[:, 0], line[:, 1] + error_mm / mm_per_pixel]
+    return Boundaries.from_lines(lines)
+
+
+def _thinned(lines: Boundaries, every: int) -> Boundaries:
+    return Boundaries.from_lines({name: line[::every] for name, line in lines.items()})

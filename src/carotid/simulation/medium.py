@@ -1,0 +1,125 @@
+"""What the sound meets: scatterers, mirror-like interfaces and absorbers, on a grid in millimetres.
+
+Echo strengths are in decibels relative to a typical adventitia.
+"""
+
+import numpy as np
+
+from carotid.simulation.chance import Chance
+from carotid.types import Floats
+
+ROW_MM = 0.04
+COLUMN_MM = 0.1
+
+Profile = Floats | float
+"""One value for each column, or the same for all."""
+
+
+def amplitude(level_db: Profile) -> Floats:
+    return np.asarray(np.exp(np.asarray(level_db, np.float32) * np.float32(np.log(10) / 20)))
+
+
+class Medium:
+    """A slice of tissue, painted from back to front."""
+
+    def __init__(self, chance: Chance, width_mm: float, depth_mm: float) -> None:
+        self.chance = chance
+        self.x_mm: Floats = np.arange(round(width_mm / COLUMN_MM), dtype=np.float32) * np.float32(COLUMN_MM)
+        self.z_mm: Floats = np.arange(round(depth_mm / ROW_MM), dtype=np.float32)[:, None] * np.float32(ROW_MM)
+        shape = (len(self.z_mm), len(self.x_mm))
+        self.diffuse = np.zeros(shape, np.float32)
+        self.specular = np.zeros(shape, np.complex64)
+        self.loss_db = np.zeros(shape, np.float32)
+        self.acceptance_rad = chance.between(0.18, 0.7)
+
+    def wander(self, length_mm: float) -> Floats:
+        return self.chance.wander(self.x_mm, length_mm)
+
+    def layer(
+        self,
+        top_mm: Profile,
+        bottom_mm: Profile,
+        level_db: Profile,
+        *,
+        mottle_db: float = 0,
+        fibre_db: float = 0,
+        grain_mm: tuple[float, float] = (0.15, 1.5),
+        follow_mm: Profile | None = None,
+        slope_db_mm: float = 0,
+        opacity: Profile = 1,
+        add: bool = False,
+    ) -> None:
+        """Fill the space between two curves with scatterers.
+
+        Args:
+            mottle_db: The spread of its texture.
+            fibre_db: How much its sparse bright streaks stand out.
+            grain_mm: The texture's size, down and along.
+            follow_mm: The curve that the texture runs along; the top by default.
+            slope_db_mm: The change of level with depth below the top.
+            add: Lay it over what is there, as clutter lies, without hiding it.
+        """
+        top, bottom = self._per_column(top_mm), self._per_column(bottom_mm)
+        filled = bottom > top
+        if not filled.any():
+            return
+        columns = slice(int(filled.argmax()), len(filled) - int(filled[::-1].argmax()))
+        top, bottom = top[columns], bottom[columns]
+        rows = slice(max(0, int(top.min() / ROW_MM) - 1), max(0, int(bottom.max() / ROW_MM) + 2))
+        z, x = self.z_mm[rows], self.x_mm[columns]
+        if not len(z):
+            return
+        cover = np.clip((np.minimum(z + ROW_MM / 2, bottom) - np.maximum(z - ROW_MM / 2, top)) / ROW_MM, 0, 1)
+        cover *= self._per_column(opacity)[columns]
+        level = self._per_column(level_db)[columns]
+        if slope_db_mm:
+            level = level + slope_db_mm * np.maximum(z - top, 0)
+        if mottle_db or fibre_db:
+            down = z - (top if follow_mm is None else self._per_column(follow_mm)[columns])
+            broad = self.chance.texture(down / (5 * grain_mm[0]), x / (2 * grain_mm[1]))
+            fine = self.chance.texture(down / grain_mm[0] + 0.5 * broad, x / grain_mm[1])
+            level = level + mottle_db * 0.7 * (fine + broad) + fibre_db * np.clip(fine + 0.4 * broad - 0.9, 0, 1.3)
+        here = self.diffuse[rows, columns]
+        if add:
+            here[:] = np.sqrt(here**2 + (amplitude(level) * cover) ** 2)
+        else:
+            here += (amplitude(level) - here) * cover
+            self.specular[rows, columns] *= 1 - cover
+
+    def interface(self, depth_mm: Profile, level_db: Profile, opacity: Profile = 1) -> None:
+        """A thin reflector. It fades as it tilts away from the beam, and roughness breaks up its echo."""
+        depth = self._per_column(depth_mm)
+        tilt = np.arctan(np.gradient(depth, COLUMN_MM))
+        facing = 0.15 + 0.85 * np.exp(-((tilt / self.acceptance_rad) ** 2))
+        phase = self.chance.between(0, 6.3) + self.chance.between(0, 1.1) * self.wander(self.chance.between(0.5, 3))
+        roughness_db = self.chance.between(0.3, 2.5) * self.wander(0.5)
+        echo = amplitude(level_db + roughness_db) * facing * opacity * np.exp(1j * phase)
+        row, part = np.divmod(depth / ROW_MM, 1)
+        inside = np.flatnonzero((row >= 0) & (row < len(self.z_mm) - 1))
+        above = row[inside].astype(int)
+        self.specular[above, inside] += (echo * (1 - part))[inside]
+        self.specular[above + 1, inside] += (echo * part)[inside]
+
+    def shadow(self, depth_mm: Profile, loss_db: Profile, onset_mm: float = 0.6) -> None:
+        """Weaken everything below a curve, or strengthen it if the loss is negative."""
+        depth, loss = self._per_column(depth_mm), self._per_column(loss_db)
+        columns = np.flatnonzero(np.abs(loss) > 0.1)
+        if len(columns):
+            span = slice(columns[0], columns[-1] + 1)
+            self.loss_db[:, span] += np.clip((self.z_mm - depth[span]) / onset_mm, 0, 1) * loss[span]
+
+    def loss_at(self, depth_mm: Floats) -> Floats:
+        rows = np.clip(np.round(depth_mm / ROW_MM).astype(int), 0, len(self.z_mm) - 1)
+        return np.asarray(self.loss_db[rows, np.arange(len(rows))])
+
+    def window(self, centre_mm: float, length_mm: float, edge_mm: float) -> Floats:
+        """1 over a stretch of columns, falling to 0 on either side."""
+        return rise((length_mm / 2 - np.abs(self.x_mm - centre_mm)) / edge_mm)
+
+    def _per_column(self, profile: Profile) -> Floats:
+        return np.broadcast_to(np.asarray(profile, np.float32), self.x_mm.shape)
+
+
+def rise(t: Floats) -> Floats:
+    """A smooth step from 0 at t = -1 to 1 at t = 1."""
+    return np.asarray(0.5 + 0.5 * np.sin(np.clip(t, -1, 1) * (np.pi / 2)))

@@ -1,0 +1,125 @@
+"""Whole simulated scans with their truth."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from carotid.boundaries import Boundaries
+from carotid.scan import Scan
+from carotid.simulation.anatomy import Artery, draw_artery
+from carotid.simulation.chance import Chance
+from carotid.simulation.imaging import Scanner, form_image
+from carotid.simulation.impostors import IMPOSTORS
+from carotid.simulation.medium import COLUMN_MM, ROW_MM, Medium, rise
+from carotid.simulation.screen import annotate, frame_picture
+from carotid.simulation.tissue import paint_neck, paint_vein
+from carotid.simulation.vessel import paint_artery
+from carotid.types import Floats, Pixels, Points
+
+_HIDDEN_BY_DB = 19
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """A simulated scan. `truth` has gaps where a wall is hidden or out of plane; `anatomy` only where out of plane."""
+
+    scan: Scan
+    truth: Boundaries
+    anatomy: Boundaries
+
+
+def simulate_scan(seed: int, index: int = 0, *, imt_mm: float | None = None, plain: bool = False) -> Simulated:
+    """One scan of a seeded series.
+
+    Args:
+        imt_mm: The far wall's typical thickness; by default a draw from 0.36 to 1.55 mm.
+        plain: No plaque, shadow or loss of contact.
+    """
+    chance = Chance(seed, index)
+    medium, artery = compose_scene(chance, imt_mm=imt_mm, plain=plain)
+    picture = form_image(medium, Scanner.draw(chance), chance)
+    mm_per_pixel = _draw_scale(chance)
+    screen, left, top = frame_picture(chance, digitise(picture, mm_per_pixel))
+
+    def on_screen(depth_mm: Floats) -> Points:
+        return np.c_[medium.x_mm, depth_mm].astype(float) / mm_per_pixel + (left, top)
+
+    annotate(chance, screen, (on_screen(artery.far.li_mm), on_screen(artery.far.ma_mm)))
+    truth, anatomy = {}, {}
+    for name, wall in (("near", artery.near), ("far", artery.far)):
+        present = artery.in_plane > 0.45
+        seen = present & (medium.loss_at(np.minimum(wall.li_mm, wall.ma_mm)) < _HIDDEN_BY_DB)
+        for interface, depth in (("li", wall.li_mm), ("ma", wall.ma_mm)):
+            anatomy[f"{name}_{interface}"] = on_screen(np.where(present, depth, np.nan))
+            truth[f"{name}_{interface}"] = on_screen(np.where(seen, depth, np.nan))
+    scan = Scan(_saved(chance, screen), (mm_per_pixel, mm_per_pixel), "simulation")
+    return Simulated(scan, Boundaries.from_lines(truth), Boundaries.from_lines(anatomy))
+
+
+def simulate_impostor(seed: int, index: int = 0, kind: str | None = None) -> Scan:
+    """A picture to refuse: one of `IMPOSTORS`, by name or by chance."""
+    chance = Chance(seed, index, 1)
+    kind = kind or str(chance.rng.choice(list(IMPOSTORS), p=[share for _, share in IMPOSTORS.values()]))
+    mm_per_pixel = _draw_scale(chance)
+    screen, _, _ = frame_picture(chance, digitise(IMPOSTORS[kind][0](chance), mm_per_pixel))
+    annotate(chance, screen, None)
+    return Scan(_saved(chance, screen), (mm_per_pixel, mm_per_pixel), "simulation")
+
+
+def compose_scene(chance: Chance, *, imt_mm: float | None, plain: bool) -> tuple[Medium, Artery]:
+    columns = chance.count(240, 440)
+    artery = draw_artery(chance, np.arange(columns, dtype=np.float32) * COLUMN_MM, imt_mm=imt_mm, plain=plain)
+    medium = Medium(chance, columns * COLUMN_MM, float(artery.far.ma_mm.max()) + chance.log_between(3, 20))
+    roof, bed = (_draped(wall.ma_mm) for wall in (artery.near, artery.far))
+    paint_neck(medium, roof - chance.between(0, 1.5), bed + chance.between(0, 1.5))
+    vein = chance.happens(0.35) and roof.mean() > 6.5
+    if vein:
+        gap = chance.log_between(0.5, 3) * np.exp(0.25 * medium.wander(9))
+        paint_vein(medium, artery.near.ma_mm - gap, float(roof.mean()) - 4)
+    paint_artery(medium, artery)
+    if not plain and chance.happens(0.3):
+        # Side lobes fill one end with a smooth haze.
+        side = medium.window(chance.between(-0.1, 1.1) * columns * COLUMN_MM, chance.between(8, 30), 9)
+        medium.layer(
+            roof - 4, bed + 4, chance.between(-32, -18), mottle_db=1.5, slope_db_mm=-chance.between(0, 1.5), opacity=side,
+            add=True,
+        )  # fmt: skip
+
+    medium.shadow(0, chance.between(0, 3) * medium.wander(chance.log_between(2, 10)), 6)
+    uneven_gain = chance.wander(medium.z_mm[:, 0], 7)[:, None] * chance.between(0, 3.5)
+    beyond_wall = np.maximum(0, medium.z_mm - float(bed.mean()) - 2)
+    medium.loss_db += uneven_gain + chance.log_between(0.1, 2.5) * beyond_wall
+    if not plain:
+        for edge in (medium.x_mm, medium.x_mm[::-1]):
+            if chance.happens(0.25):
+                lifted = rise((chance.between(0, 6) - edge) / chance.between(1, 6))
+                medium.shadow(-1, chance.between(8, 45) * lifted)
+        if chance.happens(0.15):
+            stripe = medium.window(chance.between(0, columns * COLUMN_MM), chance.between(1, 7), chance.between(0.5, 2))
+            medium.shadow(chance.between(0, 0.8) * float(roof.min()), chance.between(6, 38) * stripe, 2)
+    return medium, artery
+
+
+def _draped(depth_mm: Floats) -> Floats:
+    return np.asarray(cv2.blur(depth_mm.astype(np.float32)[None], (31, 1), borderType=cv2.BORDER_REPLICATE)[0])
+
+
+def _draw_scale(chance: Chance) -> float:
+    return round(chance.log_between(0.042, 0.115) if chance.happens(0.94) else chance.between(0.115, 0.17), 4)
+
+
+def digitise(picture: Floats, mm_per_pixel: float) -> Pixels:
+    """A picture on the medium's grid as square pixels, the first pixel's centre staying at (0, 0) mm."""
+    steps = np.array([mm_per_pixel / COLUMN_MM, mm_per_pixel / ROW_MM])
+    columns, rows = np.ceil((np.array(picture.shape[::-1]) - 1) / steps).astype(int)
+    grid = np.array([[steps[0], 0, 0], [0, steps[1], 0]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.convertScaleAbs(cv2.warpAffine(picture, grid, (columns, rows), flags=flags), alpha=255))
+
+
+def _saved(chance: Chance, screen: Pixels) -> Pixels:
+    if chance.happens(0.65):
+        return screen
+    _, jpeg = cv2.imencode(".jpg", screen, [cv2.IMWRITE_JPEG_QUALITY, chance.count(55, 95)])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)

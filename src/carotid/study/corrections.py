@@ -1,0 +1,225 @@
+"""A reader's corrections. They are kept beside the automatic result and measured by the same code."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from carotid.boundaries import BOUNDARY_NAMES, Boundaries, Wall
+from carotid.errors import InputError, Refusal
+from carotid.io.reading import open_recording
+from carotid.io.scale import scaled_panes, scan_of
+from carotid.measurement import Measurement, SegmentRule
+from carotid.phenotypes import describe
+from carotid.scan import Scan
+from carotid.study.jobs import content_of, split, stamp_of
+from carotid.study.store import Stored, Study
+
+
+class StaleEdit(InputError):
+    """Someone else saved first."""
+
+
+class MovedScan(InputError):
+    """The file is no longer where it was measured, or no longer the same."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The whole state of one scan as a reader left it.
+
+    Attributes:
+        doubt_mm: The method's doubt at each point, and 0 where the reader drew.
+        mm_per_pixel: The reader's own scale, which replaces every other.
+        segment_x: None leaves the choice to the protocol.
+        dismissed: Plaques ruled out, each as its wall and a column within it.
+    """
+
+    boundaries: dict[str, list[list[float | None]] | None] = field(default_factory=dict)
+    doubt_mm: dict[str, list[float]] = field(default_factory=dict)
+    frame: int | None = None
+    mm_per_pixel: float | None = None
+    segment_x: tuple[float, float] | None = None
+    segment_rule: SegmentRule | None = None
+    dismissed: tuple[tuple[Wall, float], ...] = ()
+    verdict: Literal["accepted", "rejected"] | None = None
+    reject_reason: str | None = None
+
+    @classmethod
+    def of(cls, result: dict[str, Any], drawing: dict[str, Any]) -> Self:
+        """An automatic result as a state to start from."""
+        segment = result["imt_segment_x"] and tuple(result["imt_segment_x"])
+        lines = drawing.get("boundaries") or dict.fromkeys(BOUNDARY_NAMES)
+        return cls(lines, drawing.get("doubt_mm") or {}, result["frame"], None, segment, result["imt_segment_rule"])
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        segment, dismissed = stored["segment_x"] and tuple(stored["segment_x"]), tuple(map(tuple, stored["dismissed"]))
+        return cls(**stored | {"segment_x": segment, "dismissed": dismissed})
+
+    def lines(self) -> Boundaries:
+        drawn = {
+            name: line for name, line in self.boundaries.items() if line and sum(y is not None for _, y in line) > 1
+        }
+        try:
+            return Boundaries.from_lines(
+                drawn, {name: np.array(self.doubt_mm[name]) for name in drawn if name in self.doubt_mm}
+            )
+        except ValueError as error:
+            raise InputError(f"The lines cannot be used: {error}.") from error
+
+    def without_verdict(self) -> Self:
+        return replace(self, verdict=None, reject_reason=None)
+
+
+def read_scan(stored: Stored, frame: int | None, mm_per_pixel: float | None, near_x: float | None = None) -> Scan:
+    """A stored scan's picture, once it is known to be the one that was measured. Its scale is None if unusable."""
+    source = stored.source
+    if (stamp := stamp_of(source)) is None:
+        raise MovedScan(f"{source.path} is no longer there.")
+    if stamp != stored.stamp and content_of(source) != stored.content:
+        raise MovedScan(f"{source.path} has changed since it was measured. Run carotid measure again.")
+    with open_recording(source) as recording:
+        panes = scaled_panes(
+            recording, replace(source, mm_per_pixel=mm_per_pixel or source.mm_per_pixel), stored.options.mm_per_pixel
+        )
+        holding = (
+            each
+            for each in panes
+            if each.region and near_x is not None and each.region.left <= near_x < each.region.right
+        )
+        pane = next(holding, panes[0])
+        if mm_per_pixel:
+            pane = replace(pane, scale_source="reader", doubt=None)
+        if pane.fault:
+            pane = replace(pane, mm_per_pixel=None, scale_source=None)
+        index = (frame or 0) if recording.frame_count > 1 else None
+        return scan_of(recording.frame(index or 0), pane, source.name, index)
+
+
+def scan_for(stored: Stored, correction: Correction) -> Scan:
+    far = correction.lines().far_li
+    middle = None if far is None else float(np.median(far[np.isfinite(far[:, 1]), 0]))
+    return read_scan(stored, correction.frame, correction.mm_per_pixel, middle)
+
+
+def remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Measurement:
+    """The numbers of a corrected state. A loop keeps its motion, unless the scale that it was measured with has gone."""
+    try:
+        lines = correction.lines()
+        result = describe(
+            scan, lines, protocol=automatic.protocol or "mannheim", segment_x=correction.segment_x,
+            dismissed=correction.dismissed,
+        )  # fmt: skip
+    except Refusal as refusal:
+        result = Measurement(
+            scan.file, frame=scan.frame, status="refused", reasons=(str(refusal),), mm_per_pixel=scan.mm_per_pixel,
+            scale_source=scan.scale_source,
+        )  # fmt: skip
+    else:
+        same_scale = np.allclose(scan.scale, automatic.mm_per_pixel or 0, rtol=1e-4)
+        result = replace(
+            result,
+            imt_segment_rule=correction.segment_rule or result.imt_segment_rule,
+            motion=automatic.motion if same_scale else None,
+        )
+    return replace(result, method=automatic.method, calibration=automatic.calibration)
+
+
+def current(study: Study, scan: int, blind_reader: str | None = None) -> tuple[int, Correction]:
+    """The state to show, and the number of its edit: 0 if there is none. A blind reader sees only their own."""
+    row = study.row(scan)
+    edit = row["edit"]
+    if blind_reader is not None:
+        query = "SELECT max(id) FROM edits WHERE scan = ? AND reader = ? AND blind AND content IS ?"
+        edit = study.value(query, scan, blind_reader, row["content"])
+    if edit:
+        return edit, Correction.from_json(study.value("SELECT correction FROM edits WHERE id = ?", edit))
+    return 0, starting_state(study, scan, blind=blind_reader is not None)
+
+
+def starting_state(study: Study, scan: int, *, blind: bool = False) -> Correction:
+    result = json.loads(study.row(scan)["result"])
+    return (
+        Correction(dict.fromkeys(BOUNDARY_NAMES), frame=result["frame"])
+        if blind
+        else Correction.of(result, study.drawing(scan))
+    )
+
+
+def result_of(
+    study: Study, scan: int, correction: Correction, picture: Callable[[], Scan], *, blind: bool = False
+) -> dict[str, Any]:
+    """The numbers that a state gives. One that changes nothing keeps the automatic numbers, such as a loop's means."""
+    automatic = json.loads(study.row(scan)["result"])
+    if not blind and correction.without_verdict() == starting_state(study, scan):
+        return dict(automatic)
+    before = Measurement.from_dict(automatic)
+    recipe = study.recipe
+    before = replace(before, protocol=recipe.protocol if recipe else None, motion=None if blind else before.motion)
+    return split(remeasured(picture(), correction, before))[0]
+
+
+def save_correction(
+    study: Study,
+    scan: int,
+    correction: Correction,
+    result: dict[str, Any],
+    reader: str,
+    *,
+    after: int,
+    blind: bool = False,
+) -> int:
+    """Add an edit on top of edit `after`. A blind one never changes the study's tables."""
+    if correction.verdict == "accepted" and result["status"] in ("refused", "error"):
+        raise InputError("There is no measurement to accept. Trace the far wall, or reject the scan.")
+    if correction.verdict == "rejected":
+        if not (correction.reject_reason or "").strip():
+            raise InputError("A rejection needs a reason.")
+        reason = f"Rejected by a reader: {correction.reject_reason}"
+        result = split(
+            Measurement(result["file"], result["method"], frame=result["frame"], status="refused", reasons=(reason,))
+        )[0]
+    with study.db:
+        if not study.db.in_transaction:
+            study.db.execute("BEGIN IMMEDIATE")
+        if current(study, scan, reader if blind else None)[0] != after:
+            raise StaleEdit("This scan was changed in another tab or by another reader, so your change was not saved.")
+        corrected = correction.without_verdict() != starting_state(study, scan, blind=blind)
+        saved_at = datetime.now(UTC).isoformat(timespec="seconds")
+        edit = study.db.execute(
+            "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                scan,
+                study.row(scan)["content"],
+                reader,
+                blind,
+                saved_at,
+                corrected,
+                correction.verdict,
+                json.dumps(result),
+                json.dumps(asdict(correction)),
+            ),
+        ).lastrowid
+        if not blind:
+            study.db.execute("UPDATE scans SET edit = ?, verdict = ? WHERE id = ?", (edit, correction.verdict, scan))
+    return int(edit or 0)
+
+
+def refresh_correction(study: Study, scan: int) -> None:
+    """After a scan was measured again: the reader's lines stay, and their numbers follow any new scale or protocol."""
+    edit, correction = current(study, scan)
+    row = study.db.execute("SELECT reader, result, corrected FROM edits WHERE id = ?", (edit,)).fetchone()
+    if not row["corrected"] and correction.verdict is None:
+        # Every change was undone, so the new automatic result stands.
+        study.db.execute("UPDATE scans SET edit = NULL WHERE id = ?", (scan,))
+    elif correction.verdict != "rejected":
+        stored = study.stored(study.row(scan))
+        result = result_of(study, scan, correction, lambda: scan_for(stored, correction))
+        if any(result[key] != json.loads(row["result"])[key] for key in ("mm_per_pixel", "protocol")):
+            state = correction.without_verdict() if result["status"] == "refused" else correction
+            save_correction(study, scan, state, result, row["reader"], after=edit)

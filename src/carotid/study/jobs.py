@@ -1,0 +1,135 @@
+"""What a worker does for one file. Jobs and outcomes are plain data, so that any process or machine can run them."""
+
+import hashlib
+import io
+import json
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+from carotid.io.source import Details, Source
+from carotid.measurement import Measurement, Protocol
+from carotid.settings import Settings
+
+Overlays: TypeAlias = Literal["all", "flagged", "none"]
+
+SERIES = ("time_s", "diameter_mm", "shift_px")
+"""The keys of `motion` that have a value for every frame."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `carotid measure` that belong to each scan, not to the study."""
+
+    mm_per_pixel: float | None = None
+    segment_x: tuple[float, float] | None = None
+    frame: int | None = None
+    frames_per_second: float | None = None
+    blood_pressure_mmhg: tuple[float, float] | None = None
+
+    def over(self, earlier: Self) -> Self:
+        return replace(earlier, **{name: value for name, value in vars(self).items() if value is not None})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What makes a study's results, and is the same for all of them."""
+
+    method: str
+    weights: str | None
+    protocol: Protocol
+    version: str
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    options: Options
+    recipe: Recipe
+    model: Path | None
+    overlays: Overlays = "none"
+    scan: int | None = None
+
+    def given(self) -> str:
+        """What the user has said of this scan, as the store keeps it."""
+        source, factor = self.source, self.source.cubs_factor_file()
+        said = {name: getattr(source, name) for name in ("mm_per_pixel", "frames_per_second", "blood_pressure_mmhg")}
+        stamp = None if factor is None else factor.stat().st_mtime_ns
+        return json.dumps({**said, "details": vars(source.details), "options": vars(self.options), "cubs": stamp})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`result` has the numbers, and `drawing` the lines, their doubts and a loop's series."""
+
+    result: dict[str, Any]
+    details: Details
+    doubt: float
+    drawing: dict[str, Any] = field(default_factory=dict)
+    stamp: tuple[int, int] | None = None
+    content: str | None = None
+    picture: str | None = None
+    overlay_png: bytes | None = None
+
+
+def run_job(job: Job) -> Outcome:
+    from carotid.pipeline import measure_source
+
+    # Taken first, so that a file which changes while it is read looks changed to the next run.
+    stamp, content = stamp_of(job.source), content_of(job.source)
+    settings = Settings(job.recipe.method, job.model, protocol=job.recipe.protocol, **asdict(job.options))
+    measurement, details = measure_source(job.source, settings)
+    wanted = job.overlays == "all" or (job.overlays == "flagged" and measurement.status != "ok")
+    result, drawing = split(measurement)
+    picture = measurement.scan.fingerprint if measurement.scan else content
+    png = overlay_png(measurement) if wanted and measurement.boundaries else None
+    return Outcome(result, details, urgency(measurement), drawing, stamp, content, picture, png)
+
+
+def failed_job(job: Job, reason: str) -> Outcome:
+    measurement = Measurement(job.source.name, job.recipe.method, status="error", reasons=(reason,))
+    return Outcome(split(measurement)[0], job.source.details, urgency(measurement))
+
+
+def urgency(measurement: Measurement) -> float:
+    """A doubtful number can mislead, so it comes before a refusal; an unreadable file cannot be mended, and is last."""
+    return {"error": -1, "refused": 0.95}.get(measurement.status, measurement.doubt)
+
+
+def overlay_png(measurement: Measurement) -> bytes:
+    file = io.BytesIO()
+    measurement.plot().save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def split(measurement: Measurement) -> tuple[dict[str, Any], dict[str, Any]]:
+    result = measurement.to_dict()
+    doubts = measurement.boundaries.doubt_mm if measurement.boundaries else {}
+    return result, {
+        "boundaries": result.pop("boundaries"),
+        "doubt_mm": {name: values.astype(float).round(4).tolist() for name, values in doubts.items()},
+        "series": {key: result["motion"].pop(key) for key in SERIES} if result["motion"] else None,
+    }
+
+
+def joined(result: dict[str, Any], drawing: dict[str, Any]) -> dict[str, Any]:
+    """The reverse of `split`."""
+    motion = result["motion"] and result["motion"] | (drawing.get("series") or {})
+    return result | {"motion": motion, "boundaries": drawing.get("boundaries")}
+
+
+def stamp_of(source: Source) -> tuple[int, int] | None:
+    """Size and time of writing, or None if the file is not there."""
+    try:
+        status = source.path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def content_of(source: Source) -> str | None:
+    try:
+        with source.open() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() if file.read(1) and not file.seek(0) else None  # type: ignore[arg-type]
+    except Exception:  # Reading it for its pixels gives the reason.
+        return None

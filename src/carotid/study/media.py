@@ -1,0 +1,107 @@
+"""Exports that need each scan's pixels: DICOM objects and overlay videos."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from carotid.errors import InputError, Refusal
+from carotid.io.reading import HEAD_BYTES, kind_of
+from carotid.io.table_writing import replacing
+from carotid.measurement import Measurement
+from carotid.study.people import is_common_carotid
+from carotid.study.pictures import restored
+from carotid.study.records import Record, records, with_lines
+from carotid.study.store import Stored, Study, file_stem
+from carotid.workers import run_each
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class _Item:
+    stored: Stored
+    record: Record
+    folder: Path
+    study_key: str
+
+
+def export_media(
+    study: Study, folder: Path, kind: str, report: Callable[[int], None]
+) -> Iterator[tuple[str, str | None]]:
+    """Each scan that has numbers (for video, each loop), with why it could not be written, if so."""
+    chosen = (
+        each for each in records(study) if each["status"] in ("ok", "review") and (kind == "dicom" or each["motion"])
+    )
+    key, done = study.setting("pseudonym_key"), 0
+    while items := [
+        _Item(study.stored(study.row(each["_id"])), with_lines(study, each), folder, key)
+        for each in islice(chosen, _AT_ONCE)
+    ]:
+        for batch in run_each(_write_dicom if kind == "dicom" else _write_video, items, lambda item, reason: reason):
+            report(done := done + len(batch))
+            yield from ((item.record["file"], fault) for item, fault in batch)
+
+
+def _write_dicom(item: _Item) -> str | None:
+    from carotid.io.dicom import read_header
+    from carotid.io.dicom_results import ResultWriter
+
+    record, source = item.record, item.stored.source
+    try:
+        result = restored(item.stored, record)
+        with source.open() as file, warnings.catch_warnings(action="ignore"):
+            objects = {}
+            if kind_of(file.read(HEAD_BYTES)) == "DICOM":
+                header = read_header(file)
+            else:
+                header = objects["source"] = _wrapped(item, result)
+                result = replace(result, frame=None)
+            note = "corrected" if record["corrected"] else record["verdict"] or record["status"]
+            writer = ResultWriter(
+                header, result, side=record["side"], common_carotid=is_common_carotid(record), note=note
+            )
+            objects |= {"report": writer.report(), "segmentation": writer.segmentation(), "overlay": writer.capture()}
+            for name, dataset in objects.items():
+                with replacing(item.folder / f"{file_stem(source)}-{name}.dcm") as scratch:
+                    dataset.save_as(scratch, enforce_file_format=True)
+    except (InputError, Refusal, OSError) as stop:
+        return str(stop)
+    return None
+
+
+def _wrapped(item: _Item, result: Measurement) -> "Dataset":
+    """A plain picture, or a video's measured frame, as an instance for the results to refer to."""
+    from pydicom.uid import generate_uid
+
+    from carotid.io.dicom_writing import ultrasound_dataset
+
+    assert result.scan is not None
+    record, scan = item.record, result.scan
+    identity = f"{item.study_key} {record['patient']} {record['visit']} {record['date']}"
+    dataset = ultrasound_dataset(
+        [scan.pixels if scan.rgb is None else scan.rgb],
+        scan.scale,
+        identity=f"{identity} {scan.fingerprint} {scan.scale}",
+    )
+    if record["patient"]:
+        dataset.StudyInstanceUID = generate_uid(entropy_srcs=[identity])
+    dataset.PatientID = (record["patient"] or "").replace("\\", "/")[:64]
+    dataset.StudyDate, dataset.Laterality = (record["date"] or "").replace("-", ""), (record["side"] or "")[:1].upper()
+    return dataset
+
+
+def _write_video(item: _Item) -> str | None:
+    from carotid.reports.video import write_video
+
+    try:
+        with replacing(item.folder / f"{file_stem(item.stored.source)}.mp4") as scratch:
+            write_video(restored(item.stored, item.record), item.stored.source, scratch)
+    except (InputError, Refusal, OSError) as stop:
+        return str(stop)
+    return None

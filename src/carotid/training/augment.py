@@ -1,0 +1,27 @@
+"""Changes that leave a scan's anatomy as it was."""
+
+import cv2
+import numpy as np
+
+from carotid.simulation.chance import Chance
+from carotid.types import Floats, Pixels, Scale
+
+
+def regraded(chance: Chance, pixels: Pixels) -> Pixels:
+    """Another gain, black level and grey map."""
+    black = chance.between(-0.05, 0.06) if chance.happens(0.3) else 0
+    levels = np.clip((np.arange(256) / 255 - black) * chance.log_between(0.5, 1.2), 0, 1)
+    table = np.round(255 * levels ** chance.log_between(0.65, 1.45)).astype(np.uint8)
+    return np.asarray(cv2.LUT(pixels, table), np.uint8)
+
+
+def restretched(chance: Chance, mm_per_pixel: Scale) -> Scale:
+    """A false scale, which makes the same picture a larger or smaller person's."""
+    size = chance.log_between(0.87, 1.15)
+    return mm_per_pixel[0] * size * chance.log_between(0.85, 1.18), mm_per_pixel[1] * size
+
+
+def window(values: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
+    """A cut of the last two axes that may reach past their ends, where it is zero."""
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(rows, rows), (columns, columns)])
+    return padded[..., rows + top : 2 * rows + top, columns + left : 2 * columns + left]

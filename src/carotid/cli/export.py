@@ -14,8 +14,8 @@ def run(
     pseudonymise: Pseudonymise = False,
 ) -> None:
     """Write a study's results as tables, tracings, DICOM or overlay videos."""
+    from carotid.reports.media import export_media
     from carotid.study.exports import export_tables, export_tracings
-    from carotid.study.media import export_media
     from carotid.study.pseudonyms import Pseudonyms
     from carotid.study.store import Study
 

@@ -1,1 +1,64 @@
-def run() -> None: ...
+import getpass
+import secrets
+import socket
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from carotid.cli._console import StudyFolder, say, wrong_call
+from carotid.errors import InputError
+
+
+def run(
+    folder: StudyFolder,
+    port: Annotated[int, typer.Option(min=0, max=65535, show_default="any free one")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    reader: Annotated[
+        str | None, typer.Option(help="The name that changes are saved under.", show_default="your login")
+    ] = None,
+    blind: Annotated[bool, typer.Option("--blind", help="Hide the automatic lines and other readers'.")] = False,
+    sample: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The share of ok scans that join the worklist.", show_default="0.05"),
+    ] = None,
+) -> None:
+    """Check and correct a study in the browser. A new folder starts a study that files can be dropped on."""
+    from carotid.review.worklist import set_sample
+    from carotid.study.store import Study
+
+    with wrong_call():
+        if blind and not reader:
+            raise InputError("--blind needs --reader NAME, which keeps each reader's tracings apart.")
+        if reader is not None and reader.strip().casefold() in ("", "automatic", "calipers"):
+            raise InputError(f"--reader cannot be {reader!r}.")
+    new = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    with Study(folder, create=new) as study:
+        if sample is not None:
+            set_sample(study, sample)
+
+    # Listening comes first, so the address works the moment it is printed.
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"Port {port} cannot be used. Give another with --port, or leave it out.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    token = secrets.token_urlsafe(24)
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
+    print(address, flush=True)
+    say(
+        f"{'Started a new study in' if new else 'Reviewing'} {folder}. Every change is saved at once; Ctrl-C stops the server."
+    )
+
+    import webbrowser
+
+    import uvicorn
+
+    from carotid.review.server import create_app
+
+    app = create_app(folder.absolute(), token, (reader or getpass.getuser()).strip(), blind=blind)
+    if not no_browser:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)).run([listener])

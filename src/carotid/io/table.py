@@ -108,7 +108,7 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is empty. A comma is a decimal mark unless it could be a thousands mark."""
-        values = self._distinct(name)
+        values = self.distinct(name)
         commas = [value for value in values if "," in value]
         if commas and self.separator != ";" and all(_GROUPED.fullmatch(value) for value in commas):
             raise self._bad(name, commas[0], "could be a decimal or thousands. Write it with a point, or no mark")
@@ -126,19 +126,19 @@ class Table:
         """Each cell's meaning, whatever its letter case; None where it is empty."""
         known = {column_name(spelling): meaning for spelling, meaning in meanings.items()}
         parsed = {}
-        for value in self._distinct(name):
+        for value in self.distinct(name):
             if column_name(value) not in known:
                 raise self._bad(name, value, f"is none of {', '.join(meanings)}")
             parsed[value] = known[column_name(value)]
         return [parsed.get(cell) for cell in self.text(name)]
 
-    def flags(self, name: str) -> Floats:
+    def flags(self, name: str, also: Mapping[str, float] | None = None) -> Floats:
         """1 for yes, 0 for no, NaN where empty."""
-        return np.array(self.choices(name, _FLAGS), dtype=float)
+        return np.array(self.choices(name, {**_FLAGS, **(also or {})}), dtype=float)
 
     def dates(self, name: str) -> list[date | None]:
         """Any spelling with a day, month and year, so long as the column shows whether day or month comes first."""
-        values = self._distinct(name)
+        values = self.distinct(name)
         readings = [{value: _date(value, day_first) for value in values} for day_first in (True, False)]
         whole = [reading for reading in readings if None not in reading.values()]
         if not whole:
@@ -149,7 +149,8 @@ class Table:
                 raise self._bad(name, value, "could have the day or the month first. Write dates as YYYY-MM-DD")
         return [whole[0].get(cell) for cell in self.text(name)]
 
-    def _distinct(self, name: str) -> list[str]:
+    def distinct(self, name: str) -> list[str]:
+        """The different values in a column, without those that mean "missing"."""
         return [value for value in dict.fromkeys(self.text(name)) if value.casefold() not in _MISSING]
 
     def _bad(self, name: str, value: str, problem: str) -> InputError:

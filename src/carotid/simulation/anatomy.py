@@ -65,7 +65,7 @@ def draw_artery(chance: Chance, x_mm: Floats, *, imt_mm: float | None = None, pl
             in_plane = in_plane * fading
             lumen = lumen * (1 - chance.between(0, 0.8) * (1 - fading) ** 2)
 
-    imt = imt_mm or float(np.clip(0.72 * np.exp(chance.normal(0.3)), 0.36, 1.55))
+    imt = imt_mm or float(np.clip(0.68 * np.exp(chance.normal(0.33)), 0.36, 1.55))
     diseased = not plain and chance.happens(0.5)
     walls = []
     for outward, thickness, odds in ((-1, imt * chance.between(0.8, 1.2), 0.5), (1, imt, 0.85)):

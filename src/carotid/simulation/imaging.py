@@ -53,8 +53,8 @@ class Scanner:
         )
 
 
-def form_image(medium: Medium, scanner: Scanner, chance: Chance) -> Floats:
-    """Brightness from 0 to 1 on the medium's grid. `chance` decides the speckle and the noise alone."""
+def form_image(medium: Medium, scanner: Scanner, chance: Chance) -> tuple[Floats, Floats]:
+    """Brightness from 0 to 1 on the medium's grid, and the same without speckle. `chance` decides the speckle alone."""
     rows, columns = medium.diffuse.shape
     pulse, beam = _pulse(scanner), cv2.getGaussianKernel(31, scanner.beam_mm / COLUMN_MM, cv2.CV_32F).ravel()
     beam = beam[beam > 0.002 * beam.max()]
@@ -74,7 +74,8 @@ def form_image(medium: Medium, scanner: Scanner, chance: Chance) -> Floats:
     expected = cv2.sepFilter2D((diffuse * scatter_gain) ** 2, -1, beam**2, pulse**2)
     expected += mirrored[..., 0] ** 2 + mirrored[..., 1] ** 2
     level = (1 - scanner.despeckle) * np.log(power / scanner.looks + 1e-9) + scanner.despeckle * np.log(expected)
-    return _display(level * np.float32(10 / np.log(10)), scanner)
+    decibels = np.float32(10 / np.log(10))
+    return _display(decibels * level, scanner), _display(decibels * np.log(expected), scanner)
 
 
 def _pulse(scanner: Scanner) -> Floats:

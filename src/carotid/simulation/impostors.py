@@ -28,7 +28,7 @@ def _oval(medium: Medium, x_mm: float, z_mm: float, half_width: float, half_heig
 
 
 def _seen(medium: Medium) -> Floats:
-    return form_image(medium, Scanner.draw(medium.chance), medium.chance)
+    return form_image(medium, Scanner.draw(medium.chance), medium.chance)[0]
 
 
 def cross_section(chance: Chance) -> Floats:

@@ -1,6 +1,6 @@
 """Whole simulated scans with their truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from carotid.simulation.anatomy import Artery, draw_artery
 from carotid.simulation.chance import Chance
 from carotid.simulation.imaging import Scanner, form_image
 from carotid.simulation.impostors import IMPOSTORS
+from carotid.simulation.leading_edge import as_displayed
 from carotid.simulation.medium import COLUMN_MM, ROW_MM, Medium, rise
 from carotid.simulation.screen import annotate, frame_picture
 from carotid.simulation.tissue import paint_neck, paint_vein
@@ -38,7 +39,8 @@ def simulate_scan(seed: int, index: int = 0, *, imt_mm: float | None = None, pla
     """
     chance = Chance(seed, index)
     medium, artery = compose_scene(chance, imt_mm=imt_mm, plain=plain)
-    picture = form_image(medium, Scanner.draw(chance), chance)
+    picture, clean = form_image(medium, Scanner.draw(chance), chance)
+    artery = replace(artery, far=as_displayed(artery.far, clean))
     mm_per_pixel = _draw_scale(chance)
     screen, left, top = frame_picture(chance, digitise(picture, mm_per_pixel))
 

@@ -40,6 +40,11 @@ def paint_artery(medium: Medium, artery: Artery) -> None:
         reach = chance.between(0.4, 1.8)
         level = intima_db - chance.between(8, 20) + 4 * medium.wander(6)
         medium.layer(far.li_mm - reach, far.li_mm, level - 14, slope_db_mm=14 / reach, opacity=in_plane, add=True)
+    if chance.happens(0.25):
+        # Streaks of haze right across the lumen, any of which could pass for an intima.
+        level = intima_db - chance.between(5, 14) + 3 * medium.wander(6)
+        grain = (chance.between(0.08, 0.2), chance.between(0.7, 2.5))
+        medium.layer(near.ma_mm, far.ma_mm, level, mottle_db=chance.between(1, 3.5), grain_mm=grain, add=True)
     if artery.bulb.max() > 0.99 and chance.happens(0.25):
         _paint_flow_divider(medium, artery)
     medium.shadow((near.li_mm + far.li_mm) / 2, -chance.between(0, 4) * in_plane, 3)

@@ -72,6 +72,11 @@ class Correction:
         except ValueError as error:
             raise InputError(f"The lines cannot be used: {error}.") from error
 
+    def middle_x(self) -> float | None:
+        """A column that tells which pane the lines are in."""
+        drawn = [x for x, y in self.boundaries.get("far_li") or () if y is not None]
+        return drawn[len(drawn) // 2] if drawn else None
+
     def without_verdict(self) -> Self:
         return replace(self, verdict=None, reject_reason=None)
 
@@ -99,12 +104,6 @@ def read_scan(stored: Stored, frame: int | None, mm_per_pixel: float | None, nea
             pane = replace(pane, mm_per_pixel=None, scale_source=None)
         index = (frame or 0) if recording.frame_count > 1 else None
         return scan_of(recording.frame(index or 0), pane, source.name, index)
-
-
-def scan_for(stored: Stored, correction: Correction) -> Scan:
-    far = correction.lines().far_li
-    middle = None if far is None else float(np.median(far[np.isfinite(far[:, 1]), 0]))
-    return read_scan(stored, correction.frame, correction.mm_per_pixel, middle)
 
 
 def remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Measurement:
@@ -219,7 +218,12 @@ def refresh_correction(study: Study, scan: int) -> None:
         study.db.execute("UPDATE scans SET edit = NULL WHERE id = ?", (scan,))
     elif correction.verdict != "rejected":
         stored = study.stored(study.row(scan))
-        result = result_of(study, scan, correction, lambda: scan_for(stored, correction))
+        result = result_of(
+            study,
+            scan,
+            correction,
+            lambda: read_scan(stored, correction.frame, correction.mm_per_pixel, correction.middle_x()),
+        )
         if any(result[key] != json.loads(row["result"])[key] for key in ("mm_per_pixel", "protocol")):
             state = correction.without_verdict() if result["status"] == "refused" else correction
             save_correction(study, scan, state, result, row["reader"], after=edit)

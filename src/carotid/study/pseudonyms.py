@@ -44,7 +44,7 @@ class Pseudonyms:
         return row | {
             "patient": self.code("P", row["patient"]),
             "date": moved,
-            "visit": self._label(row["visit"], row["patient"]),
+            "visit": self.label(row["visit"], row["patient"]),
         }
 
     def scan(self, record: Record) -> Record:
@@ -55,7 +55,7 @@ class Pseudonyms:
             "duplicate_of": self.code("S", record["duplicate_of"]),
             "reader": self.code("R", record["reader"]),
             "calibration": self.code("R", record["calibration"]),
-            "site": self._label(record["site"], record["patient"]),
+            "site": self.label(record["site"], record["patient"]),
             "reasons": ["Rejected by a reader." if record["verdict"] else "Unreadable."]
             if free_text
             else record["reasons"],
@@ -63,7 +63,7 @@ class Pseudonyms:
             "reviewed_at": None,
         }
 
-    def _label(self, text: str | None, patient: str | None) -> str | None:
+    def label(self, text: str | None, patient: str | None) -> str | None:
         """Visits are often named by their date, or after the person."""
         telling = text and (
             re.search(r"\d{4}|\d[./-]\d|\d\d.*\d\d", text) or (patient and len(patient) > 2 and patient in text)

@@ -72,9 +72,15 @@ class Run:
     changed_status: int = 0
 
     def plan(
-        self, sources: Sequence[Source], options: Options, overlays: Overlays | None, *, remeasure: bool = False
+        self,
+        sources: Sequence[Source],
+        options: Options,
+        overlays: Overlays | None,
+        *,
+        remeasure: bool = False,
+        whole_study: bool = True,
     ) -> None:
-        """Also takes in the study's other scans whose recipe is not the study's, so a stopped remeasure goes on."""
+        """`whole_study` also takes in the study's other scans whose recipe is not the study's, so a stopped remeasure goes on."""
         study, model, met = self.study, self.study.model(self.recipe), set()
         overlays = overlays or ("all" if len(sources) <= MOST_SCANS_FOR_ALL_OVERLAYS else "flagged")
         find = "SELECT * FROM scans WHERE path = ? AND member = ?"
@@ -106,6 +112,8 @@ class Run:
                     self.unchanged.append(stored.id)
                 else:
                     self.jobs.append(job)
+        if not whole_study:
+            return
         others = "SELECT * FROM scans WHERE recipe != ? AND status != 'error'"
         for row in study.db.execute(others, (json.dumps(asdict(self.recipe)),)).fetchall():
             if row["id"] not in met and self._outdated(row["recipe"], remeasure):

@@ -16,8 +16,8 @@ from carotid.training.networks import PARTS, train_part
 from carotid.training.shallow import TRAINERS, train_shallow
 
 SEED = 1
-SHARDS = 48
-STEPS = {"locator": 12_000, "refiner": 14_000}
+SHARDS = 32
+STEPS = {"locator": 8_000, "refiner": 11_000}
 
 
 def make(name: str, work: Path) -> None:

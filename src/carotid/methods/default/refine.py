@@ -24,17 +24,19 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
         Strip.along(x, *(np.interp(x, course.x, bridged(line)) for line in (li, ma)), outward, mm_per_pixel)
         for li, ma, outward in ((course.far_li, course.far_ma, 1), (course.near_li, course.near_ma, -1))
     ]
-    logits = refiner(np.stack([network_input(strip.cut(pixels)) for strip in strips]))
+    greys = [strip.cut(pixels) for strip in strips]
+    logits = refiner(np.stack([network_input(grey) for grey in greys]))
 
     located = (x > course.x[0] - step) & (x < course.x[-1] + step) & (x >= 0) & (x <= pixels.shape[1] - 1)
     lines, doubts = {}, {}
-    for wall, strip, maps in (("far", strips[0], logits[0, :3]), ("near", strips[1], logits[1, 3:])):
+    for wall, strip, grey, maps in zip(("far", "near"), strips, greys, (logits[0, :3], logits[1, 3:]), strict=True):
         rows, doubt_mm = _read_distributions(maps[:2])
         y = strip.y_of(rows)
         thickness_mm = (rows[1] - rows[0]) * STRIP_MM[1]
         # A plaque's outline is vaguer than a thin wall's, and its base may lie in its own shadow.
         plaque_mm = np.maximum(0, thickness_mm - 0.9)
         present = (probability(maps[2].mean(axis=0)) > 0.5) & ((y >= 0) & (y <= pixels.shape[0] - 1)).all(axis=0)
+        present &= _has_echo(grey, rows)
         ma_seen = _stretches(present & (doubt_mm[1] < _MOST_DOUBT_MM[wall] + 0.5 * plaque_mm))
         li_sure = (doubt_mm[0] < _MOST_DOUBT_MM[wall] + 0.25 * plaque_mm) & (thickness_mm > _THINNEST_WALL_MM)
         for interface, seen, depth, doubt in zip(
@@ -44,6 +46,12 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
                 lines[f"{wall}_{interface}"] = np.c_[x, np.where(seen, depth, np.nan)][located]
                 doubts[f"{wall}_{interface}"] = doubt[located]
     return Boundaries.from_lines(lines, doubts)
+
+
+def _has_echo(grey: Floats, rows: Floats) -> Mask:
+    """The network can carry a line on into a screen's blank margin, where there is nothing to see."""
+    about = (_ROWS > rows[0] - 10) & (_ROWS < rows[1] + 14)
+    return np.asarray(np.where(about, grey, 0).max(axis=0) - np.where(about, grey, 255).min(axis=0) > 4)
 
 
 def _stretches(seen: Mask) -> Mask:

@@ -16,6 +16,6 @@ def find(scan: Scan) -> Boundaries:
     band = Band.of(scan)
     below = uniform_filter1d(band.grey, 5, axis=0, origin=-2)
     above = np.maximum.accumulate(uniform_filter1d(band.grey, 5, axis=0, origin=2))
-    ma_merit = rising_edges(band.grey, 1.2, 0.5) + 0.01 * below
+    ma_merit = rising_edges(band.lifted, 1.2, 0.5) + 0.03 * below
     li_merit = rising_edges(band.lifted, 1.2, 0.5) - 0.02 * above
     return band.boundaries(*band.trace(li_merit, ma_merit, stiffness=0.01))

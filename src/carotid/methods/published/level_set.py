@@ -20,7 +20,7 @@ _OFFSETS = np.arange(-5.75, 6, 0.5)[:, None]
 def find(scan: Scan) -> Boundaries:
     band = Band.of(scan)
     li, ma = (gaussian_filter1d(median_filter(rows, 15), 2) for rows in interfaces(band))
-    return band.boundaries(_evolve(band.grey, li, limit=(li + ma) / 2), _evolve(band.grey, ma, limit=ma + 6))
+    return band.boundaries(_evolve(band.grey, li, limit=(li + ma) / 2), _evolve(band.lifted, ma, limit=ma + 6))
 
 
 def _evolve(grey: Floats, rows: Floats, limit: Floats) -> Floats:

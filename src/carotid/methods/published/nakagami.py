@@ -1,7 +1,7 @@
 """A mixture of three Nakagami distributions, for blood, intima-media and adventitia, fitted by expectation-maximisation.
 
 The interfaces are the continuous paths that make the column's three layers most likely. The model is of the echo's
-amplitude, so log compression is undone for an assumed 35 dB from blood to adventitia.
+amplitude, so log compression is undone for an assumed 40 dB from blood to adventitia.
 """
 
 import numpy as np
@@ -13,13 +13,13 @@ from carotid.methods.published._band import ADVENTITIA_ROW, Band
 from carotid.methods.published._layers import layer_interfaces
 from carotid.scan import Scan
 
-_RANGE_DB = 35
+_RANGE_DB = 40
 
 
 def find(scan: Scan) -> Boundaries:
     band = Band.of(scan)
-    local = band.grey[ADVENTITIA_ROW : ADVENTITIA_ROW + 12].max(axis=0)
-    evened = band.grey / np.maximum(np.convolve(np.pad(local, 10, "edge"), np.ones(21) / 21, "valid"), 0.3)
+    local = band.lifted[ADVENTITIA_ROW : ADVENTITIA_ROW + 12].max(axis=0)
+    evened = band.lifted / np.maximum(np.convolve(np.pad(local, 10, "edge"), np.ones(21) / 21, "valid"), 0.3)
     amplitude = 10 ** (_RANGE_DB * evened / 20)
     layer = np.digitize(band.rows * np.ones_like(amplitude), [ADVENTITIA_ROW - 12, ADVENTITIA_ROW])
     share = np.stack([layer == each for each in range(3)]).astype(float)

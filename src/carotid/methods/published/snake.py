@@ -17,7 +17,7 @@ from carotid.types import Floats
 def find(scan: Scan) -> Boundaries:
     band = Band.of(scan)
     li, ma = interfaces(band)
-    return band.boundaries(_settle(band.lifted, li), _settle(band.grey, ma))
+    return band.boundaries(_settle(band.lifted, li), _settle(band.lifted, ma))
 
 
 def _settle(grey: Floats, rows: Floats) -> Floats:

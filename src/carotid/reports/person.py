@@ -1,0 +1,74 @@
+"""One person's page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from carotid.errors import InputError, Refusal
+from carotid.reports.pages import embedded, write_page
+from carotid.risk.assessment import EQUATIONS
+from carotid.risk.reference import AGES, POPULATION, expected_imt_mm
+from carotid.study.people import Visit
+from carotid.study.pictures import restored
+from carotid.study.records import Record
+from carotid.study.store import Stored
+
+_PERCENTILES = {"5th": -1.645, "25th": -0.674, "50th": 0.0, "75th": 0.674, "95th": 1.645}
+
+
+@dataclass(frozen=True)
+class Person:
+    """`risks` are this person's rows of an assessment, each with its `age` and `sex`."""
+
+    path: Path
+    visits: list[Visit]
+    scans: list[tuple[Record, Stored]]
+    risks: list[dict[str, Any]]
+
+
+def write_person(person: Person) -> str | None:
+    scans = [(record, *_overlay(record, stored)) for record, stored in person.scans]
+    risks = [(row, _chart(row)) for row in person.risks]
+    write_page(
+        person.path,
+        "person.html",
+        visits=person.visits,
+        scans=scans,
+        risks=risks,
+        equations=EQUATIONS,
+        population=POPULATION,
+    )
+    return None
+
+
+def _overlay(record: Record, stored: Stored) -> tuple[str | None, str | None]:
+    """The picture, or why there is none."""
+    if not record["boundaries"]:
+        return None, None
+    try:
+        return embedded(restored(stored, record).plot()), None
+    except (InputError, Refusal):
+        return None, "The scan's file has moved or changed, so its picture cannot be shown."
+
+
+def _chart(row: dict[str, Any]) -> dict[str, Any] | None:
+    """The percentile curves and the person's place among them, in the template's coordinates."""
+    if row.get("imt_percentile") is None:
+        return None
+    ages = np.linspace(*AGES, 15)
+    mean, sd = expected_imt_mm(row["sex"], ages)
+    top = max(1.3, row["imt_mean_of_means_mm"] + 0.1)
+
+    def place(age: float, imt_mm: float) -> tuple[float, float]:
+        return round(45 + (age - 10) * 5.4, 1), round(215 - (imt_mm - 0.25) / (top - 0.25) * 205, 1)
+
+    return {
+        "curves": {
+            name: [place(*point) for point in zip(ages, mean + z * sd, strict=True)] for name, z in _PERCENTILES.items()
+        },
+        "person": place(row["age"], row["imt_mean_of_means_mm"]),
+        "ages": {age: place(age, 0)[0] for age in range(20, 90, 10)},
+        "levels": {f"{level:.1f}": place(10, level)[1] for level in np.arange(0.4, top, 0.2)},
+    }

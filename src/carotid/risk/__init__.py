@@ -1,0 +1,1 @@
+"""Cardiovascular risk: published equations, reference values for IMT, and models fitted on a cohort."""

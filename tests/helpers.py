@@ -91,7 +91,7 @@ def save(dataset, path):
 
 
 def drawn_artery(far_mm=0.6, near_mm=0.6, lumen_mm=6.0, slope=0.0, length_mm=30.0, scale=(0.05, 0.05)):
-    """Exact lines on a blank scan. Each size is a number or a function of x in mm; they are measured across the wall."""
+    """Exact lines on a blank scan. Each size, across the wall, is a number or a function of x in mm."""
     x = np.arange(0, length_mm + 0.01, 0.24)
     far, near, lumen = (
         (each(x) if callable(each) else each + 0 * x) * np.hypot(1, slope) for each in (far_mm, near_mm, lumen_mm)

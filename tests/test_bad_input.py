@@ -65,7 +65,7 @@ def workbook():
 
 
 TABLES = {
-    "scans.csv": b"file,patient,mm_per_pixel,date,side,frame\na.png,1,0.06,2024-01-31,left,0\nb.png,2,0.07,2024-02-01,r,\n",
+    "scans.csv": b"file,patient,mm_per_pixel,date,side,frame\na.png,1,0.06,2024-01-31,left,0\nb.png,2,,,r,\n",
     "traces.csv": b"file,reader,boundary,x,y\na.png,r,far_li,1,2\na.png,r,far_li,9,3\n",
     "people.csv": b"patient,sex,age,sbp,race,hdl_mg_dl,smoker\n1,f,50,120,white,50,no\n2,m,60,130,black,40,yes\n",
     "people.xlsx": workbook(),

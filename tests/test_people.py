@@ -9,10 +9,20 @@ _pictures = count()
 
 def scan(imt, side="left", **values):
     return {
-        "patient": "p", "visit": None, "date": None, "site": None, "side": side, "status": "ok", "verdict": None,
-        "corrected": False, "imt_mean_mm": imt, "imt_max_mm": imt and imt + 0.1, "lumen_diameter_mm": None, "plaques": [],
+        "patient": "p",
+        "visit": None,
+        "date": None,
+        "site": None,
+        "side": side,
+        "status": "ok",
+        "verdict": None,
+        "corrected": False,
+        "imt_mean_mm": imt,
+        "imt_max_mm": imt and imt + 0.1,
+        "lumen_diameter_mm": None,
+        "plaques": [],
         "_picture": str(next(_pictures)),
-    } | values  # fmt: skip
+    } | values
 
 
 def plaque(area, gsm=50):

@@ -152,7 +152,9 @@ def test_dropped_screenshots_get_a_scale_from_two_clicks(browser, tmp_path):
     ]
     drop = """(files) => {
         const dataTransfer = new DataTransfer();
-        for (const [name, text] of files) dataTransfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], name));
+        for (const [name, text] of files) {
+            dataTransfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], name));
+        }
         dispatchEvent(new DragEvent("drop", { dataTransfer }));
     }"""
     with serving(tmp_path / "new") as (address, _), opened(browser, address) as page:

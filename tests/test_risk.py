@@ -191,11 +191,15 @@ def cohort(tmp_path, effect, people=2500):
     age, thick = rng.uniform(40, 75, people), rng.normal(size=people)
     area = np.maximum(0, rng.normal(5, 15, people))
     columns = {
-        "patient": np.arange(people), "age": age, "sex": rng.choice(["m", "f"], people), "imt_mean_of_means_mm": 0.7 + 0.12 * thick,
-        "plaque_area_mm2": area, "plaque_gsm": np.where(area > 0, rng.normal(60, 15, people).round().astype(str), ""),
+        "patient": np.arange(people),
+        "age": age,
+        "sex": rng.choice(["m", "f"], people),
+        "imt_mean_of_means_mm": 0.7 + 0.12 * thick,
+        "plaque_area_mm2": area,
+        "plaque_gsm": np.where(area > 0, rng.normal(60, 15, people).round().astype(str), ""),
         "stroke": np.where(rng.random(people) < expit(-1.7 + 0.06 * (age - 58) + effect * thick), "yes", "no"),
         "hba1c_percent": 5.8 + 0.3 * thick + 0.4 * rng.normal(size=people),
-    }  # fmt: skip
+    }
     write_csv(tmp_path / "c.csv", list(columns), zip(*(each.tolist() for each in columns.values()), strict=True))
     return assess(Factors.read(tmp_path / "c.csv"))
 

@@ -60,8 +60,13 @@ def test_every_candidate_has_one_row_and_bad_files_do_not_stop_the_rest(tmp_path
     done = run("measure", scans, "--out", tmp_path / "study", "--json", status=1)
     table = {Path(row["file"]).name: row for row in rows(tmp_path / "study" / "measurements.csv")}
     assert {name: row["status"] for name, row in table.items()} == {
-        "IM1": "ok", "copy.dcm": "ok", "empty.dcm": "error", "cut.dcm": "error", "foreign.png": "error", "unscaled.png": "refused",
-    }  # fmt: skip
+        "IM1": "ok",
+        "copy.dcm": "ok",
+        "empty.dcm": "error",
+        "cut.dcm": "error",
+        "foreign.png": "error",
+        "unscaled.png": "refused",
+    }
     assert "empty.dcm: The file is empty." in done.stderr and "cut.dcm: Its pixels" in done.stderr
     assert (table["IM1"]["patient"], table["IM1"]["side"], table["IM1"]["date"]) == ("007", "left", "2024-01-31")
     assert (

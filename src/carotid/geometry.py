@@ -8,6 +8,8 @@ import numpy as np
 
 from carotid.types import Floats, Mask, Points
 
+_POINTS_AT_ONCE = 256
+
 
 def depth_at(line: Points, x: Floats) -> Floats:
     """The line's y at each x: NaN past its ends and in its gaps."""
@@ -15,7 +17,7 @@ def depth_at(line: Points, x: Floats) -> Floats:
         np.interp(x + nudge, line[:, 0], line[:, 1], left=np.nan, right=np.nan) for nudge in (0, -0.01, 0.01)
     )
     # An x that misses the last point before a gap only by rounding still has that point.
-    return np.where(np.isnan(at), np.fmax(before, after), at)
+    return np.asarray(np.where(np.isnan(at), np.fmax(before, after), at))
 
 
 def distances_to(points: Points, line: Points) -> Floats:
@@ -23,6 +25,8 @@ def distances_to(points: Points, line: Points) -> Floats:
 
     This is B.1 to B.5 of the lumen paper: the perpendicular where its foot lies on a segment, else the nearer vertex.
     """
+    if len(points) > _POINTS_AT_ONCE:
+        return np.concatenate([distances_to(part, line) for part in np.array_split(points, 2)])
     start, step = line[:-1], np.diff(line, axis=0)
     drawn = np.isfinite(step[:, 1])
     if not drawn.any():
@@ -79,6 +83,12 @@ def tidied(mask: Mask, *, fill: int, drop: int) -> Mask:
     for run in runs(mask):
         mask[run] = run.stop - run.start >= drop
     return mask
+
+
+def span_of(mask: Mask) -> slice:
+    """From the first True to the last."""
+    at = np.flatnonzero(mask)
+    return slice(int(at[0]), int(at[-1]) + 1) if len(at) else slice(0, 0)
 
 
 def bridged(values: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Measuring a loop: one frame sets the lines, tracking gives the waveform, and end-diastolic frames give the IMT."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -19,11 +19,8 @@ Still: TypeAlias = Callable[[int, Pixels, tuple[float, float] | None], Measureme
 """Measures one frame, over a given segment or its own."""
 
 _REFERENCE_TRIES = 8
-_MOST_BEATS_FOR_IMT = 12
-_AVERAGED = (
-    "imt_mean_mm", "imt_max_mm", "imt_min_mm", "imt_sd_mm", "near_imt_mean_mm", "lumen_diameter_mm",
-    "adventitial_diameter_mm",
-)  # fmt: skip
+_MOST_BEATS_FOR_IMT = 6
+_OF_WALL = ("imt_mean_mm", "imt_max_mm", "imt_min_mm", "imt_sd_mm", "near_imt_mean_mm")
 
 
 @dataclass(frozen=True)
@@ -127,21 +124,35 @@ def _timing(recording: Recording, frames_per_second: float | None) -> tuple[Floa
 
 
 def _diastoles(recording: Recording, still: Still, track: _Track, beats: list[Beat]) -> list[Measurement]:
+    """Each beat's end-diastolic frame, with its IMT averaged over the neighbours in which the artery is as narrow."""
     assert track.reference.imt_segment_x and track.reference.mm_per_pixel
-    (left, right), results = track.reference.imt_segment_x, []
-    for index, pixels in recording.frames([beat.start for beat in beats]):
+    diameter, (left, right) = track.diameter_mm, track.reference.imt_segment_x
+    beat_of = {
+        frame: beat.start
+        for beat in beats
+        for frame in range(max(0, beat.start - 2), beat.start + 2)
+        if diameter[frame] - diameter[beat.start] <= 0.2 * (diameter[beat.peak] - diameter[beat.start])
+    }
+    results: dict[int, dict[int, Measurement]] = {beat.start: {} for beat in beats}
+    for index, pixels in recording.frames(sorted(beat_of)):
         slid = float(track.shift_mm[index, 0]) / track.reference.mm_per_pixel[0]
         if pixels is not None and (result := still(index, pixels, (left + slid, right + slid))).status != "refused":
-            results.append(result)
-    return results
+            results[beat_of[index]][index] = result
+    return [
+        replace(frames[start], **_means(frames.values(), _OF_WALL))
+        for start, frames in results.items()
+        if start in frames
+    ]
+
+
+def _means(results: Collection[Measurement], names: tuple[str, ...]) -> dict[str, Any]:
+    known = {name: [value for each in results if (value := getattr(each, name)) is not None] for name in names}
+    return {name: float(np.mean(values)) if values else None for name, values in known.items()}
 
 
 def _averaged(diastoles: list[Measurement], reference: Measurement) -> Measurement:
     """Numbers are means over the beats; the lines and the picture are those of the most typical beat."""
-    means: dict[str, Any] = {
-        name: float(np.mean(values)) if (values := [v for each in diastoles if (v := getattr(each, name))]) else None
-        for name in _AVERAGED
-    }
+    means = _means(diastoles, (*_OF_WALL, "lumen_diameter_mm", "adventitial_diameter_mm"))
     imt = means["imt_mean_mm"]
     typical = min(diastoles, key=lambda each: abs((each.imt_mean_mm or 99) - (imt or 0)))
     margin = typical.imt_interval_mm and (typical.imt_interval_mm[1] - typical.imt_interval_mm[0]) / 2
@@ -199,6 +210,8 @@ def _doubts(motion: Motion) -> list[str]:
         doubts.append(
             f"A heart rate of {motion.heart_rate_bpm:.0f} is implausible. Give the true frame rate with --fps."
         )
+    if motion.imt_beat_sd_mm and motion.imt_beat_sd_mm > 0.05:
+        doubts.append(f"IMT varies by {motion.imt_beat_sd_mm:.2f} mm from beat to beat. Check the lines.")
     if motion.strain_percent and motion.strain_percent > 25:
         doubts.append("A strain over 25% is implausible in a carotid artery. Check that this is not the jugular vein.")
     return doubts

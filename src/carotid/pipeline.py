@@ -14,7 +14,7 @@ from carotid.io.recording import Pane, Recording, eight_bit
 from carotid.io.scale import scaled_panes, scan_of
 from carotid.io.source import Details, Source
 from carotid.measurement import Measurement, Protocol, Status
-from carotid.methods.method import Method
+from carotid.methods.method import Device, Method
 from carotid.phenotypes import describe
 from carotid.phenotypes.flow import COLOUR_FLOW, flow_area_mm2
 from carotid.scan import Scan
@@ -35,6 +35,7 @@ def measure(
     frame: int | None = None,
     frames_per_second: float | None = None,
     blood_pressure_mmhg: tuple[float, float] | None = None,
+    device: Device = "cpu",
 ) -> Measurement:
     """Measure one carotid scan.
 
@@ -50,6 +51,7 @@ def measure(
         frame: One 0-based frame of a loop, measured as a still.
         frames_per_second: The rate of a loop whose DICOM header gives none.
         blood_pressure_mmhg: Systolic and diastolic, for a loop's stiffness.
+        device: "cuda" runs the networks on a GPU, through onnxruntime-gpu.
 
     Raises:
         InputError: An argument is wrong.
@@ -58,14 +60,16 @@ def measure(
         >>> result = carotid.measure("scan.dcm")
         >>> result.status, result.imt_mean_mm
     """
-    across, down = (mm_per_pixel, mm_per_pixel) if np.ndim(mm_per_pixel) == 0 else mm_per_pixel  # type: ignore[arg-type,misc]
+    across, down = (None, None) if mm_per_pixel is None else np.broadcast_to(mm_per_pixel, 2).astype(float).tolist()
     folder = None if model is None else Path(model)
-    settings = Settings(method, folder, down, protocol, segment_x, frame, frames_per_second, blood_pressure_mmhg)
+    settings = Settings(
+        method, folder, down, protocol, segment_x, frame, frames_per_second, blood_pressure_mmhg, device
+    )
     if isinstance(scan, str | os.PathLike):
-        if across != down:
+        if isinstance(mm_per_pixel, tuple | list) and across != down:
             raise InputError("For a file, mm_per_pixel is one number: the header gives the pixels' shape.")
         return measure_source(Source(os.fspath(scan), Path(scan)), settings)[0]
-    recording = replace(_recording_of(np.asarray(scan)), pixel_aspect=across / down if down else 1.0)
+    recording = replace(_recording_of(np.asarray(scan)), pixel_aspect=across / down if across and down else 1.0)
     return _labelled(measure_recording(recording, Source("", Path()), settings), settings.load())
 
 
@@ -76,7 +80,9 @@ def _recording_of(array: NDArray[Any]) -> Recording:
         )
     if array.ndim == 3:
         array = array[..., 0] if array.shape[2] == 1 else array[..., :3]
-    return Recording(*array.shape[:2], 1, lambda indices: iter([(0, np.ascontiguousarray(eight_bit(array)))]))
+    return Recording(
+        array.shape[0], array.shape[1], 1, lambda indices: iter([(0, np.ascontiguousarray(eight_bit(array)))])
+    )
 
 
 def measure_source(source: Source, settings: Settings) -> tuple[Measurement, Details]:

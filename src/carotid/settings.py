@@ -8,7 +8,7 @@ from carotid.errors import InputError
 from carotid.io.source import blood_pressure_fault
 from carotid.measurement import Protocol
 from carotid.methods.loading import load_method
-from carotid.methods.method import Method
+from carotid.methods.method import Device, Method
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,11 @@ class Settings:
     frame: int | None = None
     frames_per_second: float | None = None
     blood_pressure_mmhg: tuple[float, float] | None = None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
+        if self.device not in ("cpu", "cuda"):
+            raise InputError(f"The device is cpu or cuda, not {self.device!r}.")
         if self.protocol not in ("mannheim", "ase"):
             raise InputError(f"The protocol is mannheim or ase, not {self.protocol!r}.")
         if self.segment_x is not None and not abs(self.segment_x[1] - self.segment_x[0]) > 0:
@@ -35,4 +38,4 @@ class Settings:
             raise InputError(fault)
 
     def load(self) -> Method:
-        return load_method(self.method, self.model)
+        return load_method(self.method, self.model, self.device)

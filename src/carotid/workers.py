@@ -38,9 +38,11 @@ def run_each(
 
     Args:
         on_failure: Makes the result of an item that raised or killed its process, from the reason.
+        workers: By default one for each core. 0 is this process itself, for files that it has already read.
         scheduler: A Dask scheduler's address, to use its workers in place of local ones.
     """
-    if not items:
+    if workers == 0 or not items:
+        yield from ([(item, function(item))] for item in items)
         return
     with ExitStack() as stack:
         pool = _Pool(function, min(workers or usable_cores(), len(items)), scheduler, stack)
@@ -115,7 +117,7 @@ def _connect(scheduler: str, stack: ExitStack) -> tuple[Executor, int]:
     except ImportError as error:
         raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from error
     try:
-        client = stack.enter_context(Client(scheduler, timeout=15))
+        client = stack.enter_context(Client(scheduler, timeout=15))  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}.") from error
     # Workers may still be in a batch queue, so there is always enough waiting for some more.

@@ -66,7 +66,7 @@ def _printable(text: str) -> str:
 
 
 @contextmanager
-def progress(unit: str) -> Iterator[Callable[[str, int, int], None]]:
+def progress(unit: str) -> Iterator[Callable[..., None]]:
     """Gives report(label, done, total): a bar on a terminal, and an occasional line into a log."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -41,15 +42,14 @@ def run(
     cases, comparisons = cases_of(scans, reference), []
     with progress("scans") as report:
         for settings in systems:
-            label = settings.load().name
             scored = compare_method(
                 cases,
                 reference,
                 settings,
                 distance,
                 workers=workers,
-                on_scans=lambda done: report(label, done, len(cases)),
-            )  # noqa: B023
+                on_scans=partial(report, settings.load().name, total=len(cases)),
+            )
             comparisons.append(scored)
     for other in others:
         comparisons.append(compare_readers(scans, reference, other, distance))

@@ -51,6 +51,7 @@ def run(
     remeasure: Annotated[
         bool, typer.Option("--remeasure", help="Change the study's weights or protocol, and report the shift.")
     ] = False,
+    device: Annotated[Literal["cpu", "cuda"], typer.Option(help="cuda needs onnxruntime-gpu.")] = "cpu",
     workers: Workers = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -87,6 +88,8 @@ def run(
             _pair(blood_pressure, "--blood-pressure", "120/80"),
         )
         Settings(**vars(options))
+        if device == "cuda" and scheduler is None:
+            Settings(device=device).load()
         continuing = out is not None and (out / "study.db").exists()
         recipe = None if continuing else new_recipe(method, model, protocol)
         sources = find_sources(inputs or (), pattern)
@@ -96,7 +99,7 @@ def run(
 
     if out is None:
         assert recipe is not None
-        jobs = [Job(source, options, recipe, model and model.absolute()) for source in sources]
+        jobs = [Job(source, options, recipe, model and model.absolute(), device=device) for source in sources]
         with progress("scans") as report:
             for batch in run_each(run_job, jobs, failed_job, workers=workers, scheduler=scheduler):
                 results.show(joined(new_record(each.result, each.details, recipe), each.drawing) for _, each in batch)
@@ -120,7 +123,7 @@ def run(
         try:
             show(work.unchanged)
             with progress("scans") as report:
-                for saved in work.execute(workers, scheduler):
+                for saved in work.execute(workers, scheduler, device):
                     show(saved)
                     report("measuring", results.statuses.total() - len(work.unchanged), len(work.jobs))
         except (KeyboardInterrupt, BrokenPipeError) as stop:
@@ -174,7 +177,8 @@ def _cells(record: dict[str, Any]) -> list[str]:
         beta = f", beta {motion['beta_stiffness']:.1f}" if motion["beta_stiffness"] else ""
         notes.insert(
             0,
-            f"{motion['beats']} beats, distension {motion['distension_mm']:.2f} mm, strain {motion['strain_percent']:.1f}%{beta}.",
+            "{beats} beats, distension {distension_mm:.2f} mm, strain {strain_percent:.1f}%".format(**motion)
+            + f"{beta}.",
         )
     notes += [f"Calibrated to {record['calibration']}."] * bool(record["calibration"])
     notes += ["Corrected."] * record["corrected"] + [f"Same picture as {record['duplicate_of']}."] * bool(

@@ -47,9 +47,7 @@ def run(
     token = secrets.token_urlsafe(24)
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
     print(address, flush=True)
-    say(
-        f"{'Started a new study in' if new else 'Reviewing'} {folder}. Every change is saved at once; Ctrl-C stops the server."
-    )
+    say(f"{'Started a new study in' if new else 'Reviewing'} {folder}. Changes are saved at once; Ctrl-C stops.")
 
     import webbrowser
 

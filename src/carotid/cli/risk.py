@@ -117,9 +117,7 @@ def _print_relation(found: dict[str, Any]) -> None:
         )
         print_table(("measure", "sex", "n", f"r with {found['outcome']} (95%)", "p"), rows)
         return
-    print(
-        f"{found['outcome']}: {found['events']} events in {found['n']} people; {found['left_out']} left out for missing data\n"
-    )
+    print("{outcome}: {events} events in {n} people; {left_out} left out for missing data\n".format(**found))
     print_table(
         ("model", f"AUC, {found['folds']}-fold (95%)", "Brier", "calibration slope", "observed / expected"),
         (

@@ -60,7 +60,7 @@ def _shared(
     x = np.linspace(left, right, int((right - left) * scale[0] / _STEP_MM) + 2)
     found = [getattr(compared, name, None) for name in names]
     depths = np.array([np.full(len(x), np.nan) if line is None else depth_at(line, x) for line in traced + found])
-    wanted, covered = (_in_stretches(np.isfinite(each).all(axis=0)) for each in (depths[: len(names)], depths))
+    wanted, covered = (_in_stretches(np.isfinite(each.sum(axis=0))) for each in (depths[: len(names)], depths))
     if not wanted.any():
         return None
     alone, both = ([np.c_[x, np.where(mask, y, np.nan)] * scale for y in depths] for mask in (wanted, covered))

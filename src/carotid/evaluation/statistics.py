@@ -98,7 +98,7 @@ def paired_power(effect_size: float, pairs: int) -> float:
 
 def sample_size(proportion: float = 0.5, margin: float = 0.05) -> int:
     """The review's n = z² p (1 − p) / margin², at 95% confidence."""
-    return math.ceil(stats.norm.ppf(0.975) ** 2 * proportion * (1 - proportion) / margin**2)
+    return math.ceil(float(stats.norm.ppf(0.975)) ** 2 * proportion * (1 - proportion) / margin**2)
 
 
 def at_threshold(reference_mm: Floats, compared_mm: Floats, threshold_mm: float) -> dict[str, Any]:

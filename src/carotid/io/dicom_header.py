@@ -94,9 +94,9 @@ def frame_times_s(header: Dataset, frames: int) -> Floats | None:
     steady = len(frame_ms) == 1 and frame_ms[0] > 0
     if frames < 2:
         return None
-    if len(gaps_ms) == frames and (gaps_ms[1:] > 0).all():
-        if not steady or header.get("FrameIncrementPointer") != 0x00181063:
-            return np.asarray((gaps_ms.cumsum() - gaps_ms[0]) / 1000)
+    by_frame_time = steady and header.get("FrameIncrementPointer") == 0x00181063
+    if len(gaps_ms) == frames and (gaps_ms[1:] > 0).all() and not by_frame_time:
+        return np.asarray((gaps_ms.cumsum() - gaps_ms[0]) / 1000)
     if steady:
         return np.asarray(np.arange(frames) * frame_ms[0] / 1000)
     rates = [*_numbers(header, "CineRate"), *_numbers(header, "RecommendedDisplayFrameRate")]

@@ -54,9 +54,14 @@ class ResultWriter:
     def _new(self, kind: str, number: int) -> dict[str, Any]:
         series, instance = (uid.generate_uid(entropy_srcs=[*self._identity, kind, level]) for level in "si")
         return {
-            "series_instance_uid": series, "sop_instance_uid": instance, "series_number": number, "instance_number": 1,
-            "manufacturer": "carotid", "software_versions": carotid.__version__, "series_description": f"carotid {kind}",
-        }  # fmt: skip
+            "series_instance_uid": series,
+            "sop_instance_uid": instance,
+            "series_number": number,
+            "instance_number": 1,
+            "manufacturer": "carotid",
+            "software_versions": carotid.__version__,
+            "series_description": f"carotid {kind}",
+        }
 
     def report(self) -> Dataset:
         sr = hd.sr
@@ -189,7 +194,7 @@ class ResultWriter:
             self.source, np.asarray(self.result.plot()), "RGB", 8, "PATIENT", patient_orientation=("L", "F"),
             **self._new("overlay", 902),
         )  # fmt: skip
-        document.PatientOrientation, document.Laterality = "", self.side[0].upper() if self.side else ""
+        document.PatientOrientation, document.Laterality = [], self.side[0].upper() if self.side else ""
         document.BurnedInAnnotation = "YES"
         return self._finished(document)
 

@@ -72,8 +72,10 @@ class Recording:
 def check_size(rows: int, columns: int, frames: int) -> None:
     if min(rows, columns, frames) < 1:
         raise InputError("It holds no picture.")
-    if rows * columns > limits.PIXELS or max(rows, columns) > 32_000:
-        raise InputError(f"It claims {columns} x {rows} pixels; the limit is {limits.PIXELS:,}, and 32,000 a side.")
+    if rows * columns > limits.PIXELS or max(rows, columns) > limits.SIDE:
+        raise InputError(
+            f"It claims {columns} x {rows} pixels; the limit is {limits.PIXELS:,}, and {limits.SIDE:,} a side."
+        )
     if frames > limits.FRAMES:
         raise InputError(f"It claims {frames:,} frames; the limit is {limits.FRAMES:,}.")
 

@@ -168,7 +168,7 @@ def _date(text: str, day_first: bool) -> date | None:
     numeric = re.match(r"(\d{1,2})([./ -])(\d{1,2})\2\d", text)
     if numeric and numeric[2] == ".":
         day_first = True
-    if numeric and int(numeric[3 if day_first else 1]) > 12 or text.isdigit() and len(text) != 8:
+    if (numeric and int(numeric[3 if day_first else 1]) > 12) or (text.isdigit() and len(text) != 8):
         return None
     try:
         # A part that the text leaves out is taken from the default, so two defaults show it up.

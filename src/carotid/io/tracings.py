@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from carotid import limits
 from carotid.boundaries import BOUNDARY_NAMES, Boundaries
 from carotid.io.manifest import file_beside
 from carotid.io.table import Table
@@ -31,7 +32,7 @@ def read_tracings(path: Path) -> Tracings:
         rows[file, readers[reader.casefold()], name].append(row)
     if (missing := np.isnan(points[:, 0])).any():
         raise table.fault(int(missing.argmax()), "x is empty.")
-    if (outside := (np.abs(points) > 1e5).any(axis=1)).any():
+    if (outside := (np.abs(points) > limits.SIDE).any(axis=1)).any():
         raise table.fault(int(outside.argmax()), "x and y are pixels, and this point is far outside any picture.")
 
     lines: dict[Path, dict[str, dict[str, Points]]] = defaultdict(lambda: defaultdict(dict))

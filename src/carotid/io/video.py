@@ -69,6 +69,6 @@ def _pixels(frame: VideoFrame) -> Pixels:
     """Grey where the frame has no colour, which saves converting it twice."""
     colourless = frame.format.name.startswith("gray")
     if frame.format.name in ("yuv420p", "yuvj420p"):
-        chroma = (np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in frame.planes[1:])
+        chroma = (np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size) for plane in frame.planes[1:])  # type: ignore[call-overload]
         colourless = all(np.ptp(each[::2, : frame.width // 2 : 2]) < 8 for each in chroma)
     return np.asarray(frame.to_ndarray(format="gray" if colourless else "rgb24"), np.uint8)

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from carotid.boundaries import Boundaries
-from carotid.errors import InputError
 from carotid.geometry import depth_at
 from carotid.types import Floats, Scale
 
@@ -31,8 +30,8 @@ class Calibration:
     shifts: dict[str, list[float]]
 
     @classmethod
-    def fit(cls, reader: str, pairs: Iterable[tuple[Boundaries, Boundaries, Scale]]) -> Self:
-        """From each scan's found lines, traced lines and scale. Every scan counts once, however long its tracing."""
+    def fit(cls, reader: str, pairs: Iterable[tuple[Boundaries, Boundaries, Scale]]) -> Self | None:
+        """From each scan's found lines, traced lines and scale; None if there are too few. Each scan counts once."""
         samples: dict[str, list[tuple[float, float]]] = {}
         for found, traced, scale in pairs:
             for name, tracing in traced.items():
@@ -42,11 +41,12 @@ class Calibration:
                         excess_mm = _excess_mm(found, name, scale)[both].mean()
                         samples.setdefault(name, []).append((excess_mm, below_mm[both].mean()))
         shifts = {name: _line_through(np.array(rows)) for name, rows in samples.items() if len(rows) >= FEWEST_TRACINGS}
-        if not shifts:
-            raise InputError(
-                f"Calibration needs at least {FEWEST_TRACINGS} scans both traced by {reader} and measured."
-            )
-        return cls(reader, shifts)
+        return cls(reader, shifts) if shifts else None
+
+    def without_offsets(self, traced: Boundaries, scale: Scale) -> Boundaries:
+        """This reader's tracing, moved to where the method's convention would have it."""
+        offsets = {name: np.array([0, offset_mm / scale[1]]) for name, (offset_mm, _) in self.shifts.items()}
+        return Boundaries.from_lines({name: line - offsets.get(name, 0) for name, line in traced.items()})
 
     def apply(self, found: Boundaries, scale: Scale) -> Boundaries:
         moved = {}

@@ -6,19 +6,25 @@ from pathlib import Path
 
 from carotid.errors import InputError
 from carotid.methods.catalogue import CATALOGUE, module_of, plugins
-from carotid.methods.method import Method
+from carotid.methods.method import Device, Method
 from carotid.methods.model import SHIPPED, Model, digest
 
 
-def load_method(name: str | None = None, model: Path | None = None) -> Method:
+def load_method(name: str | None = None, model: Path | None = None, device: Device = "cpu") -> Method:
     """A method with its shipped weights, or the model in a folder that `carotid train` wrote."""
     written_ns = model.joinpath("model.json").stat().st_mtime_ns if model and (model / "model.json").exists() else 0
-    return _load(name, model and model.absolute(), written_ns)
+    return _load(name, model and model.absolute(), written_ns, device)
 
 
 @lru_cache(maxsize=32)
-def _load(name: str | None, model: Path | None, written_ns: int) -> Method:
-    return build_method(_describe(name, model), model_folder(name, model))
+def _load(name: str | None, model: Path | None, written_ns: int, device: Device) -> Method:
+    from carotid.methods.runtime import DEVICE
+
+    before = DEVICE.set(device)
+    try:
+        return build_method(_describe(name, model), model_folder(name, model))
+    finally:
+        DEVICE.reset(before)
 
 
 def identify(name: str | None, model: Path | None) -> tuple[str, str | None]:

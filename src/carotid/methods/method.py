@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Literal, Self, TypeAlias
+
+import cv2
 
 from carotid.boundaries import Boundaries
+from carotid.errors import Refusal
 from carotid.methods.calibration import Calibration
 from carotid.scan import Scan
 
+Device: TypeAlias = Literal["cpu", "cuda"]
 Finder: TypeAlias = Callable[[Scan], Boundaries]
 """Gives a scan's boundaries, or raises `Refusal`."""
 
@@ -31,7 +35,10 @@ class Method:
         left, top, right, bottom = scan.pane
         rgb = None if scan.rgb is None else scan.rgb[top:bottom, left:right]
         pane = replace(scan, pixels=scan.pixels[top:bottom, left:right], rgb=rgb, region=None)
-        return self.finder(pane).shifted(left, top)
+        try:
+            return self.finder(pane).shifted(left, top)
+        except (ArithmeticError, LookupError, ValueError, cv2.error) as error:
+            raise Refusal(f"The method {self.name} failed on this scan ({type(error).__name__}).") from error
 
     def calibrated(self, calibration: Calibration) -> Self:
         """The same method, drawing its lines as a reader does."""

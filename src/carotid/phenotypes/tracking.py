@@ -101,7 +101,7 @@ class Tracker:
         """None where the walls are lost."""
         along, near, far, _ = self._last
         wide = self._cut_bed(pixels, along, far, _SEARCH_ALONG, _SEARCH_DOWN)
-        scores = cv2.matchTemplate(wide, self._bed, cv2.TM_CCOEFF_NORMED)
+        scores = np.asarray(cv2.matchTemplate(wide, self._bed, cv2.TM_CCOEFF_NORMED), np.float32)
         # A wall looks much alike all along, so it is taken to have slid only where that clearly fits better.
         scores[:, _SEARCH_ALONG] += 0.004
         row, column = np.unravel_index(scores.argmax(), scores.shape)

@@ -36,9 +36,7 @@ def title(summary: dict[str, Any]) -> str:
 
 
 def tables(summary: dict[str, Any]) -> Iterator[TextTable]:
-    columns = {
-        heading: _agreement(summary[name], *units) for name, (heading, *units) in _QUANTITIES.items() if summary[name]
-    }  # type: ignore[arg-type]
+    columns = {style[0]: _agreement(summary[name], *style[1:]) for name, style in _QUANTITIES.items() if summary[name]}
     if columns:
         labels = next(iter(columns.values()))
         rows = [[label, *(column[label] for column in columns.values())] for label in labels]
@@ -100,8 +98,7 @@ def reader_table(summaries: Sequence[dict[str, Any]]) -> TextTable:
     for summary in summaries:
         for name in ("imt", "lumen_diameter"):
             if summary[name]:
-                heading, *units = _QUANTITIES[name]
-                figures = _agreement(summary[name], *units)  # type: ignore[arg-type]
+                heading, figures = _QUANTITIES[name][0], _agreement(summary[name], *_QUANTITIES[name][1:])
                 chosen = (
                     figures[label]
                     for label in ("measured / refused", "mean absolute error ± SD", "bias (95%)", "ICC(2,1)")

@@ -53,7 +53,7 @@ class _View:
         inside = np.zeros_like(grey)
         cv2.fillPoly(inside, [_fixed(self.place(band))], 255, cv2.LINE_8, 4)
         picture = cv2.cvtColor(cv2.bitwise_and(grey, inside), cv2.COLOR_GRAY2RGB)
-        return np.asarray(cv2.add(picture, (*_PAPER, 0), dst=picture, mask=cv2.bitwise_not(inside)))  # type: ignore[call-overload]
+        return np.asarray(cv2.add(picture, (*_PAPER, 0), dst=picture, mask=cv2.bitwise_not(inside)))
 
     def line(self, picture: NDArray[Any], line: Points, colour: Colour) -> None:
         pieces = [_fixed(self.place(line[run])) for run in runs(np.isfinite(line[:, 1]))]
@@ -114,7 +114,7 @@ def _fit(scan: Scan, box: Points, width: int, height: int) -> _View:
     return _View(scan, corner[0], corner[1], dots, (max(1, round(extent[0] * dots)), max(1, round(extent[1] * dots))))
 
 
-def _lines(view: _View, result: Measurement, band: Points, reference: Boundaries | None) -> Image.Image:
+def _lines(view: _View, result: Measurement, band: Points, reference: Boundaries | None) -> NDArray[Any]:
     assert result.boundaries is not None
     picture = view.render(band)
     for plaque in result.plaques or ():
@@ -128,25 +128,26 @@ def _lines(view: _View, result: Measurement, band: Points, reference: Boundaries
     for _, line in reference.items() if reference else ():
         for point in _fixed(view.place(line[np.isfinite(line[:, 1])][:: max(1, len(line) // 40)])).tolist():
             cv2.circle(picture, point, 30, REFERENCE, -1, cv2.LINE_AA, 4)
-    return Image.fromarray(picture)
+    return picture
 
 
 def _artery(result: Measurement, view: _View, band: Points, reference: Boundaries | None) -> Image.Image:
     assert result.boundaries is not None and result.boundaries.far_li is not None
-    panel = _lines(view, result, band, reference)
-    pen = ImageDraw.Draw(panel)
+    picture = _lines(view, result, band, reference)
     far = result.boundaries.far_li if result.boundaries.far_ma is None else result.boundaries.far_ma
 
     def beside(line: Points, x: Floats, mm: float) -> list[tuple[float, float]]:
         y = np.interp(x, line[:, 0], bridged(line[:, 1])) + mm / view.scan.scale[1]
         return [(across, down) for across, down in view.place(np.c_[x, y]).tolist()]
 
-    if result.imt_segment_x is not None:
-        ends = np.array(result.imt_segment_x)
-        (left, _), (right, _) = below = beside(far, ends, 1.9)
-        tops = beside(far, ends, 0.5)
-        pen.line([tops[0], *below, tops[1]], _INK, 1)
-        middle = ((left + right) / 2, (below[0][1] + below[1][1]) / 2 + 0.5 * view.dots_per_mm)
+    ends = np.array(result.imt_segment_x or ())
+    tops, below = beside(far, ends, 0.7), beside(far, ends, 1.9)
+    for colour, width in ((_PAPER, 3), (_INK, 1)) if below else ():
+        cv2.polylines(picture, [_fixed(np.array([tops[0], *below, tops[1]]))], False, colour, width, cv2.LINE_AA, 4)
+    panel = Image.fromarray(picture)
+    pen = ImageDraw.Draw(panel)
+    if below:
+        middle = ((below[0][0] + below[1][0]) / 2, (below[0][1] + below[1][1]) / 2 + 0.4 * view.dots_per_mm)
         _label(pen, middle, f"{result.imt_segment_length_mm:.0f} mm segment", _INK, "mt", panel.width)
     for plaque in result.plaques or ():
         if wall := result.boundaries.wall(plaque.wall):
@@ -169,7 +170,7 @@ def _wall(
     margin_x, margin_y = 0.4 / scan.scale[0], (1.4 if width < _INNER else 0.8) / scan.scale[1]
     box = np.array([[left - margin_x, depths.min() - margin_y], [right + margin_x, depths.max() + margin_y]])
     view = _fit(scan, box, width, 320)
-    panel = _lines(view, result, band, reference)
+    panel = Image.fromarray(_lines(view, result, band, reference))
     pen = ImageDraw.Draw(panel)
     pen.text((8, 6), "Far wall, magnified", _FAINT, _font(14))
     _scale_bar(pen, panel, view, 1)

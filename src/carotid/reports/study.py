@@ -63,7 +63,7 @@ def _people(
     risks = defaultdict(list)
     for at, values in enumerate(assessment.rows() if assessment else ()):
         assert assessment
-        row = dict(zip(assessment.columns, values, strict=True)) | {
+        row: dict[str, Any] = dict(zip(assessment.columns, values, strict=True)) | {
             key: float(assessment.factors[key][at]) for key in ("age", "sex")
         }
         if only is None or row["patient"] in only:

@@ -107,7 +107,7 @@ def detect(
             result = measure_scan(shown, method, recipe.protocol)
         except Refusal:
             result = Measurement(frame=shown.frame)
-        return replace(Correction.of(*split(result)), mm_per_pixel=mm_per_pixel)
+        return _state(result, mm_per_pixel)
     left, top, right, bottom = shown.pane
     for reach in (each / shown.scale[1] for each in _BANDS_MM):
         band = Region(left, max(top, round(point[1] - reach)), right, min(bottom, round(point[1] + reach)))
@@ -115,8 +115,16 @@ def detect(
             if band.bottom - band.top > reach / 2 and _holds(
                 result := measure_scan(replace(shown, region=band), method, recipe.protocol), point
             ):
-                return replace(Correction.of(*split(result)), mm_per_pixel=mm_per_pixel)
+                return _state(result, mm_per_pixel)
     raise Refusal("No artery was found there. Click inside its lumen, or trace the wall with Draw.")
+
+
+def _state(result: Measurement, mm_per_pixel: float | None) -> Correction:
+    state = replace(Correction.of(*split(result)), mm_per_pixel=mm_per_pixel)
+    if result.frame is None:
+        return state
+    reason = "This one frame of the loop was measured as a still. Check that it is at end-diastole."
+    return replace(state, review_reasons=(*state.review_reasons, reason))
 
 
 def _holds(result: Measurement, point: tuple[float, float]) -> bool:

@@ -48,8 +48,9 @@ def page(study: Study, which: Filter, search: str, after: int | None, blind_read
         conditions += ["lot >= :lot AND (lot > :lot OR scans.id > :id)"] * (last is not None)
     conditions += ["(instr(lower(file), :search) OR instr(lower(patient), :search))"] * bool(search)
     rows = study.db.execute(
-        f"SELECT scans.id, file, details, sampled, corrected, edits.verdict, coalesce(edits.result, scans.result) AS result "
-        f"FROM scans LEFT JOIN edits ON edits.id = {edit} WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT {PAGE}",
+        "SELECT scans.id, file, details, sampled, corrected, edits.verdict, "
+        f"coalesce(edits.result, scans.result) AS result FROM scans LEFT JOIN edits ON edits.id = {edit} "
+        f"WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT {PAGE}",
         values,
     )
     items = []

@@ -93,7 +93,7 @@ def _models(assessment: Assessment, name: str, outcome: Floats) -> dict[str, Any
         raise InputError("The comparison needs both a risk factor, such as age, and an image measure that vary.")
 
     raw = np.stack(list(terms.values()), axis=1)
-    binary = np.isin(raw, (0, 1)).all(axis=0)
+    binary = np.asarray(np.isin(raw, (0, 1)).all(axis=0))
     unit = np.where(binary, 1, raw.std(axis=0))
     design, folds = (raw - raw.mean(axis=0)) / unit, StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
     logits = [

@@ -72,7 +72,7 @@ def form_image(medium: Medium, scanner: Scanner, chance: Chance) -> tuple[Floats
         echo = cv2.sepFilter2D(spread * chance.scatterers(rows, columns), -1, beam, pulse) + mirrored
         power += echo[..., 0] ** 2 + echo[..., 1] ** 2
     expected = cv2.sepFilter2D((diffuse * scatter_gain) ** 2, -1, beam**2, pulse**2)
-    expected += mirrored[..., 0] ** 2 + mirrored[..., 1] ** 2
+    expected = expected + mirrored[..., 0] ** 2 + mirrored[..., 1] ** 2
     level = (1 - scanner.despeckle) * np.log(power / scanner.looks + 1e-9) + scanner.despeckle * np.log(expected)
     decibels = np.float32(10 / np.log(10))
     return _display(decibels * level, scanner), _display(decibels * np.log(expected), scanner)

@@ -65,7 +65,7 @@ def simulate_loop(seed: int, index: int = 0, *, frames: int = 120) -> SimulatedL
     phase = (time_s * heart_rate / 60 + chance.between(0, 1)) % 1
     drift = np.stack([chance.between(0, size) * chance.wander(time_s, 3) for size in (0.8, 0.3)], axis=1)
     depths = (artery.near.ma_mm, artery.near.li_mm, artery.far.li_mm, artery.far.ma_mm)
-    truth = Boundaries(*(np.c_[medium.x_mm, depth].astype(float) / scale for depth in depths))  # type: ignore[arg-type]
+    truth = Boundaries(*(np.c_[medium.x_mm, depth].astype(float) / scale for depth in depths))
     widening = distension * _pulse_wave(phase) / _pulse_wave(np.linspace(0, 1, 1000)).max()
     return SimulatedLoop(scale, rate, heart_rate, distension, widening, drift - drift[0], truth, looks)
 

@@ -5,6 +5,7 @@ Echo strengths are in decibels relative to a typical adventitia.
 
 import numpy as np
 
+from carotid.geometry import span_of
 from carotid.simulation.chance import Chance
 from carotid.types import Floats
 
@@ -63,7 +64,7 @@ class Medium:
         filled = bottom > top
         if not filled.any():
             return
-        columns = slice(int(filled.argmax()), len(filled) - int(filled[::-1].argmax()))
+        columns = span_of(filled)
         top, bottom = top[columns], bottom[columns]
         rows = slice(max(0, int(top.min() / ROW_MM) - 1), max(0, int(bottom.max() / ROW_MM) + 2))
         z, x = self.z_mm[rows], self.x_mm[columns]

@@ -45,7 +45,7 @@ def simulate_scan(seed: int, index: int = 0, *, imt_mm: float | None = None, pla
     screen, left, top = frame_picture(chance, digitise(picture, mm_per_pixel))
 
     def on_screen(depth_mm: Floats) -> Points:
-        return np.c_[medium.x_mm, depth_mm].astype(float) / mm_per_pixel + (left, top)
+        return np.asarray(np.c_[medium.x_mm, depth_mm].astype(float) / mm_per_pixel + (left, top))
 
     annotate(chance, screen, (on_screen(artery.far.li_mm), on_screen(artery.far.ma_mm)))
     truth, anatomy = {}, {}
@@ -84,9 +84,14 @@ def compose_scene(chance: Chance, *, imt_mm: float | None, plain: bool) -> tuple
         # Side lobes fill one end with a smooth haze.
         side = medium.window(chance.between(-0.1, 1.1) * columns * COLUMN_MM, chance.between(8, 30), 9)
         medium.layer(
-            roof - 4, bed + 4, chance.between(-32, -18), mottle_db=1.5, slope_db_mm=-chance.between(0, 1.5), opacity=side,
+            roof - 4,
+            bed + 4,
+            chance.between(-32, -18),
+            mottle_db=1.5,
+            slope_db_mm=-chance.between(0, 1.5),
+            opacity=side,
             add=True,
-        )  # fmt: skip
+        )
 
     medium.shadow(0, chance.between(0, 3) * medium.wander(chance.log_between(2, 10)), 6)
     uneven_gain = chance.wander(medium.z_mm[:, 0], 7)[:, None] * chance.between(0, 3.5)

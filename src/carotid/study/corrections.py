@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from carotid import limits
 from carotid.boundaries import BOUNDARY_NAMES, Boundaries, Wall
 from carotid.errors import InputError, Refusal
 from carotid.io.reading import open_recording
@@ -33,6 +34,7 @@ class Correction:
 
     Attributes:
         doubt_mm: The method's doubt at each point, and 0 where the reader drew.
+        review_reasons: What the method wanted checked, which stands until a reader gives a verdict.
         mm_per_pixel: The reader's own scale, which replaces every other.
         segment_x: None leaves the choice to the protocol.
         dismissed: Plaques ruled out, each as its wall and a column within it.
@@ -47,24 +49,30 @@ class Correction:
     dismissed: tuple[tuple[Wall, float], ...] = ()
     verdict: Literal["accepted", "rejected"] | None = None
     reject_reason: str | None = None
+    review_reasons: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, result: dict[str, Any], drawing: dict[str, Any]) -> Self:
         """An automatic result as a state to start from."""
         segment = result["imt_segment_x"] and tuple(result["imt_segment_x"])
         lines = drawing.get("boundaries") or dict.fromkeys(BOUNDARY_NAMES)
-        return cls(lines, drawing.get("doubt_mm") or {}, result["frame"], None, segment, result["imt_segment_rule"])
+        doubts, reasons = drawing.get("doubt_mm") or {}, tuple(drawing.get("review_reasons") or ())
+        return cls(lines, doubts, result["frame"], None, segment, result["imt_segment_rule"], review_reasons=reasons)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         stored = json.loads(text)
         segment, dismissed = stored["segment_x"] and tuple(stored["segment_x"]), tuple(map(tuple, stored["dismissed"]))
-        return cls(**stored | {"segment_x": segment, "dismissed": dismissed})
+        return cls(
+            **stored | {"segment_x": segment, "dismissed": dismissed, "review_reasons": tuple(stored["review_reasons"])}
+        )
 
     def lines(self) -> Boundaries:
         drawn = {
             name: line for name, line in self.boundaries.items() if line and sum(y is not None for _, y in line) > 1
         }
+        if not all(abs(each or 0) <= limits.SIDE for line in drawn.values() for point in line for each in point):
+            raise InputError("The lines lie far outside the picture.")
         try:
             return Boundaries.from_lines(
                 drawn, {name: np.array(self.doubt_mm[name]) for name in drawn if name in self.doubt_mm}
@@ -107,9 +115,9 @@ def read_scan(stored: Stored, frame: int | None, mm_per_pixel: float | None, nea
 
 
 def remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Measurement:
-    """The numbers of a corrected state. A loop keeps its motion, unless the scale that it was measured with has gone."""
+    """The numbers of a corrected state. A loop keeps its motion, unless its scale has changed."""
     try:
-        lines = correction.lines()
+        lines = replace(correction.lines(), review_reasons=correction.review_reasons)
         result = describe(
             scan, lines, protocol=automatic.protocol or "mannheim", segment_x=correction.segment_x,
             dismissed=correction.dismissed,

@@ -114,14 +114,11 @@ def _tracings(study: Study, record: Record) -> tuple[int | None, float | None, d
     query = f"SELECT * FROM edits WHERE id IN ({latest}) ORDER BY blind, id"
     for edit in study.db.execute(query, (row["id"], row["content"])).fetchall():
         correction, result = json.loads(edit["correction"]), json.loads(edit["result"])
-        if edit["corrected"] and result["status"] != "refused":
-            own = (
-                edit["blind"]
-                or any(0 in doubts for doubts in correction["doubt_mm"].values())
-                or not correction["doubt_mm"]
-            )
-            if correction["boundaries"] != lines:
-                drawn[edit["reader"] if own else AUTOMATIC] = (result, correction["boundaries"])
+        if edit["corrected"] and result["status"] != "refused" and correction["boundaries"] != lines:
+            # A doubt of 0 marks a point that the reader placed. Lines with none were found again by the method.
+            doubts = correction["doubt_mm"].values()
+            by_reader = not doubts or any(0 in each for each in doubts)
+            drawn[edit["reader"] if by_reader else AUTOMATIC] = (result, correction["boundaries"])
     if not drawn:
         return None, None, {}
     last, _ = list(drawn.values())[-1]

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from carotid.io.source import Details, Source
 from carotid.measurement import Measurement, Protocol
+from carotid.methods.method import Device
 from carotid.settings import Settings
 
 Overlays: TypeAlias = Literal["all", "flagged", "none"]
@@ -49,6 +50,7 @@ class Job:
     model: Path | None
     overlays: Overlays = "none"
     scan: int | None = None
+    device: Device = "cpu"
 
     def given(self) -> str:
         """What the user has said of this scan, as the store keeps it."""
@@ -77,7 +79,9 @@ def run_job(job: Job) -> Outcome:
 
     # Taken first, so that a file which changes while it is read looks changed to the next run.
     stamp, content = stamp_of(job.source), content_of(job.source)
-    settings = Settings(job.recipe.method, job.model, protocol=job.recipe.protocol, **asdict(job.options))
+    settings = Settings(
+        job.recipe.method, job.model, protocol=job.recipe.protocol, device=job.device, **asdict(job.options)
+    )
     measurement, details = measure_source(job.source, settings)
     wanted = job.overlays == "all" or (job.overlays == "flagged" and measurement.status != "ok")
     result, drawing = split(measurement)
@@ -108,6 +112,7 @@ def split(measurement: Measurement) -> tuple[dict[str, Any], dict[str, Any]]:
     return result, {
         "boundaries": result.pop("boundaries"),
         "doubt_mm": {name: values.astype(float).round(4).tolist() for name, values in doubts.items()},
+        "review_reasons": list(measurement.boundaries.review_reasons) if measurement.boundaries else [],
         "series": {key: result["motion"].pop(key) for key in SERIES} if result["motion"] else None,
     }
 
@@ -128,8 +133,10 @@ def stamp_of(source: Source) -> tuple[int, int] | None:
 
 
 def content_of(source: Source) -> str | None:
+    """The file's SHA-256, or None if it is empty or cannot be read."""
     try:
         with source.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() if file.read(1) and not file.seek(0) else None  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
     except Exception:  # Reading it for its pixels gives the reason.
         return None
+    return None if digest.digest() == hashlib.sha256().digest() else str(digest.hexdigest())

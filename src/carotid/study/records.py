@@ -47,7 +47,7 @@ def _record(row: sqlite3.Row) -> Record:
     base = new_record(
         json.loads(row["automatic"]), Details(**json.loads(row["details"])), Recipe(**json.loads(row["recipe"]))
     )
-    return base | json.loads(row["result"] or "{}") | {
+    return base | dict(json.loads(row["result"] or "{}")) | {
         "file": row["file"],
         "duplicate_of": None if row["first"] == row["file"] or row["status"] == "error" else row["first"],
         "overlay": row["overlay"],

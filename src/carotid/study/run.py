@@ -5,14 +5,16 @@ import os
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import carotid
-from carotid.errors import InputError
+from carotid.errors import InputError, Refusal
 from carotid.io.source import Source
 from carotid.measurement import Protocol
 from carotid.methods.loading import identify, model_folder
+from carotid.methods.method import Device
 from carotid.study.jobs import Job, Options, Overlays, Recipe, content_of, failed_job, run_job, stamp_of
 from carotid.study.store import Stored, Study
 from carotid.workers import run_each
@@ -34,7 +36,7 @@ def settle_recipe(
         if kept and method is None and model is None:
             # A lab's own model stays; shipped weights move on to this release's.
             method, model = kept.method, None if study.setting("shipped") else study.model(kept)
-        recipe = new_recipe(method, model, protocol or (kept and kept.protocol))
+        recipe = new_recipe(method, model, protocol or (kept.protocol if kept else None))
         with study.db:
             study.set("shipped", model is None)
         study.adopt(recipe, model_folder(method, model))
@@ -80,7 +82,7 @@ class Run:
         remeasure: bool = False,
         whole_study: bool = True,
     ) -> None:
-        """`whole_study` also takes in the study's other scans whose recipe is not the study's, so a stopped remeasure goes on."""
+        """`whole_study` also takes in every other scan with an old recipe, so that a stopped remeasure goes on."""
         study, model, met = self.study, self.study.model(self.recipe), set()
         overlays = overlays or ("all" if len(sources) <= MOST_SCANS_FOR_ALL_OVERLAYS else "flagged")
         find = "SELECT * FROM scans WHERE path = ? AND member = ?"
@@ -114,6 +116,7 @@ class Run:
                     self.jobs.append(job)
         if not whole_study:
             return
+        self._forget_mended(met)
         others = "SELECT * FROM scans WHERE recipe != ? AND status != 'error'"
         for row in study.db.execute(others, (json.dumps(asdict(self.recipe)),)).fetchall():
             if row["id"] not in met and self._outdated(row["recipe"], remeasure):
@@ -123,6 +126,16 @@ class Run:
                 else:
                     wanted: Overlays = "all" if row["overlay"] else "flagged" if overlays != "none" else "none"
                     self.jobs.append(Job(stored.source, stored.options, self.recipe, model, wanted, stored.id))
+
+    def _forget_mended(self, met: set[int]) -> None:
+        """The row of a mistyped path or a faulty manifest goes once that has been put right."""
+        study = self.study
+        never_read = "content IS NULL AND status = 'error' AND id NOT IN (SELECT scan FROM superseded)"
+        with study.db:
+            for stored in map(study.stored, study.db.execute(f"SELECT * FROM scans WHERE {never_read}").fetchall()):
+                if stored.id not in met and (stored.stamp is None or stamp_of(stored.source) != stored.stamp):
+                    study.db.execute("DELETE FROM drawings WHERE scan = ?", (stored.id,))
+                    study.db.execute("DELETE FROM scans WHERE id = ?", (stored.id,))
 
     def _outdated(self, stored_recipe: str, remeasure: bool) -> bool:
         """A new release alone is no reason to measure again, unless the study has been moved on to it."""
@@ -142,10 +155,13 @@ class Run:
             if (stamp := stamp_of(source)) and stamp[0] in sizes and (scans := gone[stamp[0], content_of(source)]):
                 study.move(scans.pop(0), source, stamp)
 
-    def execute(self, workers: int | None = None, scheduler: str | None = None) -> Iterator[list[int]]:
+    def execute(
+        self, workers: int | None = None, scheduler: str | None = None, device: Device = "cpu"
+    ) -> Iterator[list[int]]:
         """The ids of each batch, once it is safely stored."""
         study = self.study
-        for batch in run_each(run_job, self.jobs, failed_job, workers=workers, scheduler=scheduler):
+        jobs = self.jobs if device == "cpu" else [replace(job, device=device) for job in self.jobs]
+        for batch in run_each(run_job, jobs, failed_job, workers=workers, scheduler=scheduler):
             with study.db:
                 saved = []
                 for job, outcome in batch:
@@ -158,7 +174,8 @@ class Run:
                     if old and study.row(saved[-1])["edit"]:
                         from carotid.study.corrections import refresh_correction
 
-                        refresh_correction(study, saved[-1])
+                        with suppress(InputError, Refusal):  # Unreadable just now; the correction keeps its numbers.
+                            refresh_correction(study, saved[-1])
             yield saved
 
     def shift(self) -> str:
@@ -167,12 +184,13 @@ class Run:
         shifts = [1000 * each for each in self.shifts_mm]
         return (
             f"Shift in mean IMT over {len(shifts)} scans: mean {statistics.fmean(shifts):+.0f} µm, SD "
-            f"{statistics.pstdev(shifts):.0f} µm, largest {max(shifts, key=abs):+.0f} µm; {self.changed_status} changed status."
+            f"{statistics.pstdev(shifts):.0f} µm, largest {max(shifts, key=abs):+.0f} µm; "
+            f"{self.changed_status} changed status."
         )
 
 
 def _inheriting(job: Job, stored: Stored, scale_source: str | None) -> Job:
-    """What an earlier run was told of a scan holds until it is told otherwise, so leaving out an option loses nothing."""
+    """What an earlier run was told of a scan holds until it is contradicted, so leaving out an option loses nothing."""
     source, options = job.source, job.options.over(stored.options)
     if not source.listed:
         details = source.details.over(stored.source.details)

@@ -58,6 +58,9 @@ CREATE TRIGGER tally_new AFTER INSERT ON scans BEGIN
     INSERT INTO tally VALUES (new.status, new.sampled, new.verdict IS NOT NULL, 1)
         ON CONFLICT (status, sampled, done) DO UPDATE SET count = count + 1;
 END;
+CREATE TRIGGER tally_gone AFTER DELETE ON scans BEGIN
+    UPDATE tally SET count = count - 1 WHERE (status, sampled, done) = (old.status, old.sampled, old.verdict IS NOT NULL);
+END;
 CREATE TRIGGER tally_changed AFTER UPDATE OF status, sampled, verdict ON scans BEGIN
     UPDATE tally SET count = count - 1 WHERE (status, sampled, done) = (old.status, old.sampled, old.verdict IS NOT NULL);
     INSERT INTO tally VALUES (new.status, new.sampled, new.verdict IS NOT NULL, 1)

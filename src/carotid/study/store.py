@@ -168,14 +168,26 @@ class Study:
         path, member = self.key(job.source)
         size, written_ns = outcome.stamp or (None, None)
         values = {
-            "path": path, "member": member, "file": storable(job.source.name), "size": size, "written_ns": written_ns,
-            "content": outcome.content, "picture": outcome.picture, "given": job.given(),
-            "recipe": json.dumps(asdict(job.recipe)), "details": json.dumps(vars(outcome.details)),
-            "patient": outcome.details.patient and storable(outcome.details.patient), "status": status,
-            "doubt": outcome.doubt, "lot": lot, "sampled": status == "ok" and lot < self.setting("sample", SAMPLE_SHARE),
-            "overlay": overlay, "result": json.dumps(outcome.result),
-            "edit": old["edit"] if old and kept else None, "verdict": old["verdict"] if old and kept else None,
-        }  # fmt: skip
+            "path": path,
+            "member": member,
+            "file": storable(job.source.name),
+            "size": size,
+            "written_ns": written_ns,
+            "content": outcome.content,
+            "picture": outcome.picture,
+            "given": job.given(),
+            "recipe": json.dumps(asdict(job.recipe)),
+            "details": json.dumps(vars(outcome.details)),
+            "patient": outcome.details.patient and storable(outcome.details.patient),
+            "status": status,
+            "doubt": outcome.doubt,
+            "lot": lot,
+            "sampled": status == "ok" and lot < self.setting("sample", SAMPLE_SHARE),
+            "overlay": overlay,
+            "result": json.dumps(outcome.result),
+            "edit": old["edit"] if old and kept else None,
+            "verdict": old["verdict"] if old and kept else None,
+        }
         if old is None:
             insert = f"INSERT INTO scans ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
             scan = int(self.db.execute(insert, tuple(values.values())).lastrowid or 0)

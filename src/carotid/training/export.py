@@ -27,5 +27,11 @@ def export_onnx(network: torch.nn.Module, example: torch.Tensor, path: Path) -> 
 
 def restore(network: UNet, path: Path) -> None:
     """Take the weights of an exported network, in which batch normalisation is already folded."""
-    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer}
-    network.fold().load_state_dict(stored)
+    graph = onnx.load(path).graph
+    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    # The exporter joins each bias to its mirror twin and renames it, so biases are found by the order of their layers.
+    biases = [stored[node.input[2]] for node in graph.node if node.op_type == "Conv"]
+    wanted = network.fold().state_dict()
+    for name, bias in zip((name for name in wanted if name.endswith("bias")), biases, strict=True):
+        stored[name] = bias[: len(wanted[name])]
+    network.load_state_dict({name: stored[name] for name in wanted})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from carotid.boundaries import BOUNDARY_NAMES, Boundaries
-from carotid.geometry import depth_at
+from carotid.geometry import depth_at, span_of
 from carotid.methods.grids import Grid
 from carotid.training.examples import Example
 from carotid.types import Floats
@@ -24,7 +24,8 @@ def region_labels(example: Example, grid: Grid, upper: str, lower: str) -> tuple
     else:
         # A shadow between two seen stretches is to be bridged; beyond them nothing can be known.
         seen = np.isfinite(list(_depths(example.lines, grid.x).values())).any(axis=0)
-        spanned = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
+        spanned = np.zeros(len(grid.x), bool)
+        spanned[span_of(np.asarray(seen))] = True
         known = np.broadcast_to(spanned | np.isnan(bottom), grid.grey.shape)
     share = (np.minimum(y + step / 2, bottom) - np.maximum(y - step / 2, top)) / step
     return np.nan_to_num(np.clip(share, 0, 1)), known.astype(np.float32)

@@ -63,14 +63,16 @@ def _layers(name: str, network: MLPClassifier | MLPRegressor, inputs: Floats, ta
 
 
 def _ensemble(window: Floats, below_li: Floats, below_ma: Floats, rng: np.random.Generator) -> Weights:
-    inside, weights = (below_li > 0) & (below_ma < 0), {}
+    inside = (below_li > 0) & (below_ma < 0)
+    weights: Weights = {}
     for size in mlp_ensemble.SIZES:
         weights |= _perceptron(f"w{size}", centre_of(window, size), inside, 32, rng)
     return weights | _perceptron("merge", mlp_ensemble.opinions(weights, window), inside, 8, rng)
 
 
 def _autoencoders(window: Floats, below_li: Floats, below_ma: Floats, rng: np.random.Generator) -> Weights:
-    window, weights = centre_of(window, autoencoder.SIZE), {}
+    window = centre_of(window, autoencoder.SIZE)
+    weights: Weights = {}
     for name, below in (("li", below_li), ("ma", below_ma)):
         near = window[np.abs(below) < 4]
         coder = MLPRegressor(hidden_layer_sizes=(32,), max_iter=60, random_state=rng.integers(2**31))
@@ -84,7 +86,7 @@ def _pruned_elm(window: Floats, below_li: Floats, below_ma: Floats, rng: np.rand
     window, layer = window[:20_000], ((below_li > 0).astype(int) + (below_ma > 0))[:20_000]
     centres = rng.choice(window, 500)
     apart = np.linalg.norm(centres - rng.permutation(centres), axis=1)
-    widths = rng.uniform(*np.quantile(apart, [0.2, 0.8]), len(centres)).astype(np.float32)
+    widths = rng.uniform(np.quantile(apart, 0.2), np.quantile(apart, 0.8), len(centres)).astype(np.float32)
     units, classes = rbf_elm.radial_units(window, centres, widths).astype(float), np.eye(3)[layer]
     standard = (units - units.mean(axis=0)) / (units.std(axis=0) + 1e-9)
     orders = [lars_path(standard, each - each.mean(), max_iter=250, return_path=False)[1] for each in classes.T]

@@ -18,7 +18,7 @@ from carotid.boundaries import Boundaries
 from carotid.errors import InputError, Refusal
 from carotid.evaluation.comparison import Comparison, compare_method
 from carotid.io.datasets import Case
-from carotid.methods.calibration import Calibration
+from carotid.methods.calibration import FEWEST_TRACINGS, Calibration
 from carotid.methods.catalogue import CATALOGUE
 from carotid.methods.loading import build_method, load_method, model_folder
 from carotid.methods.model import Model, weight_files
@@ -44,6 +44,7 @@ class Plan:
     pretrained: bool = False
     calibrate_only: bool = False
     model: Path | None = None
+    leading_edge: bool = False
 
     def __post_init__(self) -> None:
         learns = self.method == "default" or self.method in _SHALLOW or self.deep
@@ -55,6 +56,8 @@ class Plan:
             raise InputError("--pretrained is for fcn-lumen, fcn-wall, two-stage and densenet.")
         if self.model and not self.calibrate_only and (self.method != "default" or self.from_scratch):
             raise InputError("--model gives a start to the default method and to --calibrate-only, and to no other.")
+        if self.leading_edge and (self.calibrate_only or self.start is None):
+            raise InputError("--leading-edge is for tuning the default method.")
         if self.folds == 1:
             raise InputError("Cross-validation needs at least 2 folds. --folds 0 leaves it out.")
 
@@ -75,9 +78,13 @@ class Trainer:
     def __init__(
         self, plan: Plan, cases: Sequence[Case], reader: str, folder: Path, report: Callable[[str, int, int], None]
     ):
-        self.plan, self.cases, self.reader, self.folder, self.report = plan, list(cases), reader, folder, report
+        self.plan, self.reader, self.folder, self.report = plan, reader, folder, report
+        self.cases = [case for case in cases if _has_far_wall(case.tracings[reader])]
+        if not self.cases:
+            raise InputError(f"{reader} has traced no far_li.")
         self.work = folder / "work"
-        self.examples = [_example(case, reader) for case in cases]
+        self._found: dict[tuple[Path | None, int], Boundaries] = {}
+        self.examples = [_example(case, reader) for case in self.cases]
         if (
             plan.method == "fcn-lumen"
             and not plan.simulated
@@ -97,7 +104,7 @@ class Trainer:
             )
             scored.append(
                 compare_method(
-                    [self.cases[at] for at in sorted(held_out)], self.reader, Settings(model=model), workers=1
+                    [self.cases[at] for at in sorted(held_out)], self.reader, Settings(model=model), workers=0
                 )
             )
         final = self.work / "final"
@@ -152,7 +159,8 @@ class Trainer:
 
     @cached_property
     def _simulated(self) -> list[Example]:
-        shards, made = -(-self.plan.simulated // SHARD), []
+        shards = -(-self.plan.simulated // SHARD)
+        made: list[Example] = []
         for shard in range(shards):
             self.report("simulating", shard, shards)
             made += simulated_shard(
@@ -165,35 +173,51 @@ class Trainer:
             return
         folder.mkdir(exist_ok=True)
         plan, examples = self.plan, [self.examples[at] for at in chosen]
+        calibration = None
         if plan.calibrate_only:
             for path in weight_files(plan.start) if plan.start else ():
                 shutil.copyfile(path, folder / path.name)
+            calibration = self._style(examples, plan.start)
+            if calibration is None:
+                raise InputError(
+                    f"Calibration needs at least {FEWEST_TRACINGS} scans that {self.reader} traced and the method "
+                    "measures, outside each fold."
+                )
         elif plan.method in _SHALLOW:
             from carotid.training.shallow import train_shallow
 
             self.report(label, 0, 1)
             train_shallow(plan.method, examples + self._simulated, folder, plan.seed)
         else:
-            self._fit_networks(chosen, folder, label)
+            # A network that copied one reader's offsets would apply them only to pictures like that reader's. So it
+            # learns from tracings without them, and the calibration puts them back on every picture alike.
+            style = self._style(examples, plan.start) if plan.start else None
+            lessons = (
+                [replace(each, lines=style.without_offsets(each.lines, each.scan.scale)) for each in examples]
+                if style
+                else examples
+            )
+            self._fit_networks([self.cases[at].patient for at in chosen], lessons, folder, label)
+            if plan.method in _CALIBRATED:
+                only_ma = [replace(each, lines=Boundaries(far_ma=each.lines.far_ma)) for each in examples]
+                calibration = self._style(only_ma[:_MOST_CALIBRATION_SCANS], folder)
+            elif style and not plan.leading_edge:
+                calibration = self._style(examples, folder)
         inherited = Model.read(plan.start).trained_on if plan.start else ()
-        model = Model(
-            plan.method, self.reader, tuple(sorted({*inherited, *(each.scan.fingerprint for each in examples)}))
-        )
-        if plan.calibrate_only or plan.method in _CALIBRATED:
-            model = replace(model, calibration=self._calibration(examples, folder))
-        model.write(folder)
+        trained_on = tuple(sorted({*inherited, *(each.scan.fingerprint for each in examples)}))
+        Model(plan.method, self.reader, trained_on, calibration).write(folder)
 
-    def _fit_networks(self, chosen: Sequence[int], folder: Path, label: str) -> None:
+    def _fit_networks(self, patients: list[str], examples: list[Example], folder: Path, label: str) -> None:
         try:
             from carotid.training.networks import PARTS, train_part
         except ModuleNotFoundError as error:
             raise InputError(
                 f'Training networks needs {error.name}. In the checkout, run: pip install ".[train]"'
             ) from error
-        patients = defaultdict(list)
-        for at in chosen:
-            patients[self.cases[at].patient].append(self.examples[at])
-        plan, draw = self.plan, mixing(list(patients.values()), self._simulated, _REAL_SHARE)
+        grouped = defaultdict(list)
+        for patient, example in zip(patients, examples, strict=True):
+            grouped[patient].append(example)
+        plan, draw = self.plan, mixing(list(grouped.values()), self._simulated, _REAL_SHARE)
         for part in PARTS[plan.method]:
             if part.name == "locator" and plan.start:
                 # Tracings show only where an artery is, so tuning on them would unlearn when to refuse.
@@ -205,20 +229,20 @@ class Trainer:
                 on_step=lambda step, loss: self.report(name, step, steps),  # noqa: B023
             )  # fmt: skip
 
-    def _calibration(self, examples: list[Example], folder: Path) -> Calibration | None:
-        plan, pairs = self.plan, []
-        finder = build_method(Model(plan.method), folder)
-        for at, example in enumerate(examples if plan.calibrate_only else examples[:_MOST_CALIBRATION_SCANS]):
-            self.report("calibrating", at, len(examples))
-            traced = example.lines if plan.calibrate_only else Boundaries(far_ma=example.lines.far_ma)
+    def _style(self, examples: list[Example], weights: Path | None) -> Calibration | None:
+        """How the reader's lines lie against those that these weights give."""
+        method, pairs = build_method(Model(self.plan.method), weights), []
+        for done, example in enumerate(examples):
+            self.report("calibrating", done, len(examples))
             with suppress(Refusal):
-                pairs.append((finder.find(example.scan), traced, example.scan.scale))
-        try:
-            return Calibration.fit(self.reader, pairs)
-        except InputError:
-            if plan.calibrate_only:
-                raise
-            return None
+                if (key := (weights, id(example.scan))) not in self._found:
+                    self._found[key] = method.find(example.scan)
+                pairs.append((self._found[key], example.lines, example.scan.scale))
+        return Calibration.fit(self.reader, pairs)
+
+
+def _has_far_wall(lines: Boundaries) -> bool:
+    return lines.far_li is not None and bool(np.isfinite(lines.far_li[:, 1]).any())
 
 
 def _example(case: Case, reader: str) -> Example:

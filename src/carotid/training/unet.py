@@ -44,7 +44,7 @@ class MirrorConv(nn.Module):
     def fold(self) -> None:
         """Absorb the batch normalisation into the weights."""
         norm, self.norm = self.norm, None
-        if norm is not None and norm.running_var is not None:
+        if norm is not None and norm.running_var is not None and norm.running_mean is not None:
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             self.weight.mul_(gain[:, None, None, None])
             self.bias.copy_(norm.bias - gain * norm.running_mean)
@@ -87,7 +87,8 @@ class UNet(nn.Module):
         for stage in self.down:
             skips.append(stage(skips[-1]))
         x = self.context(skips.pop())
-        for narrow, blend in self.up:  # type: ignore[misc]
+        for stage in self.up:
+            narrow, blend = stage.children()
             x = blend(functional.relu(skips.pop() + functional.interpolate(narrow(x), scale_factor=2.0)))
         folded = functional.conv2d(x, torch.cat([self.head.weight] * 2, dim=1), self.head.bias, padding=(1, 0))
         batch, _, rows, columns = folded.shape

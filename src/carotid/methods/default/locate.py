@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from carotid.errors import Refusal
-from carotid.geometry import tidied
+from carotid.geometry import span_of, tidied
 from carotid.methods.grids import COARSE_MM, COLUMN_MULTIPLE, ROW_MULTIPLE, Grid, network_input
 from carotid.methods.masks import continues, edges, pieces, strength
 from carotid.methods.runtime import Network, probability
@@ -54,11 +54,11 @@ def locate(locator: Network, pixels: Pixels, mm_per_pixel: Scale) -> Course:
             artery = artery | piece
         else:
             rival = max(rival, strength(vessel, piece) / strength(vessel, found[0]))
-    held = artery.any(axis=0)
+    held = np.asarray(artery.any(axis=0))
     if held.sum() * COARSE_MM[0] < _SHORTEST_MM:
         raise Refusal(NO_ARTERY)
 
-    span = slice(int(held.argmax()), columns - int(held[::-1].argmax()))
+    span = span_of(held)
     near_ma, far_ma = (edge[span] for edge in edges(vessel, artery, coarse.y))
     near_li, far_li = (edge[span] for edge in edges(lumen, artery, coarse.y))
     sureness = np.sort((vessel * artery).sum(axis=0)[held] / artery.sum(axis=0)[held])

@@ -21,7 +21,7 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
     columns = COLUMN_MULTIPLE * (int((course.x[-1] - course.x[0]) / step / COLUMN_MULTIPLE) + 2)
     x = (course.x[0] + course.x[-1]) / 2 + (np.arange(columns) - (columns - 1) / 2) * step
     strips = [
-        Strip.along(x, *(np.interp(x, course.x, bridged(line)) for line in (li, ma)), outward, mm_per_pixel)
+        Strip.along(x, np.interp(x, course.x, bridged(li)), np.interp(x, course.x, bridged(ma)), outward, mm_per_pixel)
         for li, ma, outward in ((course.far_li, course.far_ma, 1), (course.near_li, course.near_ma, -1))
     ]
     greys = [strip.cut(pixels) for strip in strips]

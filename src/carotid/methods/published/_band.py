@@ -51,7 +51,7 @@ class Band:
     @property
     def lifted(self) -> Floats:
         """Grey levels with the dark end stretched, so that a faint intima has a clear edge."""
-        return np.sqrt(self.grey + 0.03)
+        return np.asarray(np.sqrt(self.grey + 0.03))
 
     def near_adventitia(self) -> Mask:
         """Where MA may be."""

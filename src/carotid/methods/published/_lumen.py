@@ -28,7 +28,8 @@ def find_lumen(scan: Scan) -> Lumen:
     """The longest, brightest echo with 4 mm of dark above it and another bright echo above that."""
     # An opening takes out calipers, rulers and most lettering, which are narrower than any echo.
     width = 2 * round(0.2 / scan.scale[0]) + 1
-    grid = Grid.of(cv2.morphologyEx(scan.pixels, cv2.MORPH_OPEN, np.ones((1, width), np.uint8)), scan.scale, _CELL_MM)
+    opened = cv2.morphologyEx(scan.pixels, cv2.MORPH_OPEN, np.ones((1, width), np.uint8))
+    grid = Grid.of(np.asarray(opened, np.uint8), scan.scale, _CELL_MM)
     grey = np.sqrt(grid.grey / max(float(np.quantile(grid.grey, 0.99)), 16))
 
     def above(values: Floats, mm: float) -> Floats:

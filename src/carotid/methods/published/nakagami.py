@@ -1,4 +1,4 @@
-"""A mixture of three Nakagami distributions, for blood, intima-media and adventitia, fitted by expectation-maximisation.
+"""Three Nakagami distributions, for blood, intima-media and adventitia, fitted by expectation-maximisation.
 
 The interfaces are the continuous paths that make the column's three layers most likely. The model is of the echo's
 amplitude, so log compression is undone for an assumed 40 dB from blood to adventitia.

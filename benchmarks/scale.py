@@ -1,0 +1,184 @@
+"""How the work grows with its input: python benchmarks/scale.py WORK [cohort] [review] [loop] [tables]
+
+It needs two idle cores, Linux, and about 5 GB in WORK.
+"""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+
+from carotid.io.dicom_writing import ultrasound_dataset
+from carotid.io.reading import open_recording
+from carotid.io.source import Source
+from carotid.io.table_writing import write_csv
+from carotid.pipeline import measure_frame
+from carotid.settings import Settings
+from carotid.simulation import simulate_scan
+from carotid.simulation.dataset import write_dataset
+from carotid.study.store import Study
+
+CAROTID = str(Path(sys.executable).with_name("carotid"))
+
+
+def timed(*arguments: object) -> tuple[float, float]:
+    """Seconds, and the peak memory of the largest process in MB."""
+    # Started from a small process of its own, since a child inherits its parent's peak.
+    probe = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    start = time.monotonic()
+    peak_kb = subprocess.check_output([sys.executable, "-S", "-c", probe, CAROTID, *map(str, arguments)])
+    return time.monotonic() - start, int(peak_kb) / 1024
+
+
+def stills(folder: Path, count: int) -> Path:
+    """Simulating is slow, so 100 scans are each saved with many different shifts. No two files are alike."""
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        scans = [simulate_scan(41, index).scan for index in range(min(count, 100))]
+        for index in range(count):
+            scan, shift = scans[index % 100], divmod(index // 100, 10)
+            dataset = ultrasound_dataset(
+                [np.pad(scan.pixels, [(each, 0) for each in shift])], scan.scale, identity=str(index)
+            )
+            dataset.PatientID = f"p{index // 4}"
+            dataset.save_as(folder / f"{index:05d}.dcm", enforce_file_format=True)
+    return folder
+
+
+def cohort(work: Path) -> None:
+    def run(count: int, workers: int, *, fresh: bool = True) -> tuple[float, float]:
+        study = work / f"study-{count}"
+        if fresh:
+            shutil.rmtree(study, ignore_errors=True)
+        return timed(
+            "measure",
+            stills(work / f"stills-{count}", count),
+            "--out",
+            study,
+            "--workers",
+            workers,
+            "--overlays",
+            "none",
+        )
+
+    small, one, two, again = run(1000, 2), run(10_000, 1), run(10_000, 2), run(10_000, 2, fresh=False)
+    print(f"10,000 stills: {one[0]:.0f} s on one worker and {two[0]:.0f} s on two, {one[0] / two[0]:.2f} times as fast")
+    print(f"10,000 against 1,000: {two[0] / small[0]:.1f} times the time; {two[1]:.0f} MB against {small[1]:.0f} MB")
+    print(f"a repeat run: {again[0]:.1f} s, {100 * again[0] / two[0]:.1f}% of the first")
+    measuring = 0.0
+    for path in sorted((work / "stills-10000").iterdir())[:301]:
+        with open_recording(Source("", path)) as recording:
+            pixels, start = recording.frame(0), time.monotonic()
+            measure_frame(pixels, list(recording.panes), None, None, Settings())
+            measuring += (time.monotonic() - start) * (path.stem != "00000")
+    print(f"reading, storing and all else: {100 * (1 - measuring / 300 * 10_000 / one[0]):.0f}% of one worker's time")
+
+
+def _grown(work: Path, rows: int) -> Path:
+    """A study of 100 scans with its rows repeated. The copies name the same files as members, and are only listed."""
+    study = work / f"review-{rows}"
+    if not study.exists():
+        timed("measure", stills(work / "stills-100", 100), "--out", study, "--overlays", "none")
+        with Study(study) as opened, opened.db as db:
+            names = [row["name"] for row in db.execute("PRAGMA table_info(scans)")][1:]
+            varied = {
+                "member": "copy",
+                "file": "file || copy",
+                "picture": "picture || copy",
+                "patient": "patient || '-' || copy",
+                "doubt": "doubt - copy * 1e-6",
+            }
+            copy = (
+                f"INSERT INTO scans ({', '.join(names)}) SELECT {', '.join(varied.get(each, each) for each in names)}"
+            )
+            for number in range(1, rows // 100):
+                db.execute(f"{copy} FROM scans, (SELECT ? AS copy) WHERE id <= 100 ORDER BY id", (number,))
+                db.execute(
+                    "INSERT INTO drawings SELECT scan + ?, drawing FROM drawings WHERE scan <= 100", (100 * number,)
+                )
+    return study
+
+
+def review(work: Path) -> None:
+    for rows in (100, 100_000):
+        server = subprocess.Popen(
+            [CAROTID, "review", _grown(work, rows), "--no-browser"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        try:
+            base, token = server.stdout.readline().strip().split("/?token=")
+            api, times = (
+                httpx.Client(base_url=f"{base}/api", headers={"X-Carotid-Token": token}, timeout=60, trust_env=False),
+                [],
+            )
+            for scan in range(1, 41):
+                marks = [time.monotonic()]
+                api.get("worklist", params={"filter": "to_do", "after": scan}).raise_for_status()
+                marks.append(time.monotonic())
+                view = api.get(f"scans/{scan}").json()
+                api.get(f"scans/{scan}/picture").raise_for_status()
+                marks.append(time.monotonic())
+                state = view["state"] | {"dismissed": [["near", time.time()]]}
+                api.put(f"scans/{scan}", json={"state": state, "after": view["edit"]}).raise_for_status()
+                times.append(np.diff([*marks, time.monotonic()]))
+            page, opening, saving = 1000 * np.median(times, axis=0)
+            print(f"{rows} rows: next scan {opening:.0f} ms, recompute and save {saving:.0f} ms, list {page:.0f} ms")
+        finally:
+            server.kill()
+
+
+def loop(work: Path) -> None:
+    for frames in (300, 3000):
+        if not (folder := work / f"loop-{frames}").exists():
+            write_dataset(folder, 1, seed=31, frames=frames)
+        took, peak = timed("measure", folder / "scans.csv")
+        print(f"a loop of {frames} frames: {took:.1f} s from a cold start, {peak:.0f} MB")
+
+
+def tables(work: Path) -> None:
+    rng, people = np.random.default_rng(0), 500_000
+    columns = {
+        "patient": np.arange(people),
+        "sex": rng.choice(["f", "m"], people),
+        "race": rng.choice(["white", "black"], people),
+        "region": ["low"] * people,
+    }
+    for name, low, high in (
+        ("age", 40, 80),
+        ("sbp", 100, 190),
+        ("total_cholesterol_mg_dl", 140, 300),
+        ("hdl_mg_dl", 30, 90),
+        ("smoker", 0, 2),
+        ("diabetes", 0, 2),
+        ("bp_treated", 0, 2),
+    ):
+        columns[name] = rng.integers(low, high, people)
+    write_csv(
+        work / "people.csv", list(columns), zip(*(np.array(each).tolist() for each in columns.values()), strict=True)
+    )
+    print(
+        "risk for 500,000 people: {:.0f} s, {:.0f} MB".format(
+            *timed("risk", work / "people.csv", "--out", work / "risk.csv")
+        )
+    )
+    study = _grown(work, 10_000)
+    for command in (
+        *(("export", study, "--format", kind) for kind in ("csv", "parquet", "xlsx")),
+        ("report", study, "--cohort-only"),
+    ):
+        print("{} {} of 10,000 scans: {:.1f} s, {:.0f} MB".format(command[0], command[-1], *timed(*command)))
+
+
+if __name__ == "__main__":
+    for part in sys.argv[2:] or ("cohort", "review", "loop", "tables"):
+        globals()[part](Path(sys.argv[1]))

@@ -1,0 +1,100 @@
+"""Speed on one core, as ratios to the papers' network in the same run: python benchmarks/speed.py [MANIFEST]
+
+With no manifest the scans are simulated PNG files. Times are processor times.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from baselines import CaroSegDeepStandIn, Encoder
+
+import carotid
+from carotid.io.dicom_writing import ultrasound_dataset
+from carotid.io.manifest import read_manifest
+from carotid.methods.runtime import Network
+from carotid.simulation import simulate_scan
+from carotid.simulation.loops import simulate_loop
+from carotid.training.export import export_onnx
+from carotid.training.fcn import Fcn
+
+CAROTID = str(Path(sys.executable).with_name("carotid"))
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The median processor time, that of any child processes included."""
+
+    def clock() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    work()
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return float(np.median(times))
+
+
+def one_pass(network: torch.nn.Module, rows: int, columns: int, folder: Path) -> float:
+    picture = torch.rand(1, 1, rows, columns)
+    export_onnx(network, picture[..., :64, :64], folder / "baseline.onnx")
+    session = Network(folder / "baseline.onnx")
+    return seconds(lambda: session(picture.numpy()))
+
+
+def main(folder: Path) -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    if len(sys.argv) > 1:
+        scans = [(each.path, each.mm_per_pixel) for each in read_manifest(Path(sys.argv[1]))]
+    else:
+        scans = []
+        for index, scan in enumerate(simulate_scan(31, index).scan for index in range(40)):
+            cv2.imwrite(str(folder / f"{index}.png"), scan.pixels)
+            scans.append((folder / f"{index}.png", scan.scale[0]))
+    papers, encoder = (one_pass(network, 448, 608, folder) for network in (Fcn(), Encoder()))
+    stand_in = 64 * one_pass(CaroSegDeepStandIn(), 512, 128, folder)
+    still = seconds(lambda: [carotid.measure(path, mm_per_pixel=scale) for path, scale in scans]) / len(scans)
+    print(f"file to numbers: {1000 * still:.1f} ms a scan, over {len(scans)} scans")
+    for name, cost in (
+        ("fcn-wall at 448 x 608", papers),
+        ("its VGG-16 encoder alone", encoder),
+        ("caroSegDeep stand-in, 64 patches", stand_in),
+    ):
+        print(f"  {cost / still:.0f} times as fast as {name} ({cost:.2f} s)")
+
+    path, scale = scans[0]
+    for name, arguments in (
+        ("cold measure", ["measure", path, "--mm-per-pixel", str(scale or 0.06)]),
+        ("--help", ["--help"]),
+    ):
+        cost = seconds(lambda: subprocess.run([CAROTID, *arguments], capture_output=True, check=True))  # noqa: B023
+        print(f"{name}: {cost:.2f} s, {cost / papers:.2f} passes of fcn-wall")
+
+    known = simulate_loop(31, frames=300)
+    ultrasound_dataset(known.frames(), (known.mm_per_pixel,) * 2, identity="", frame_time_ms=33).save_as(
+        folder / "loop", enforce_file_format=True
+    )
+    frame = seconds(lambda: carotid.measure(folder / "loop")) / 300
+    print(f"a loop of 300 frames: {1 / frame:.0f} frames a second; a frame costs {frame / still:.2f} of a still")
+
+    result = carotid.measure(path, mm_per_pixel=scale)
+    print(f"an overlay: {seconds(result.plot, 9) / still:.1f} stills")
+    screen = cv2.resize(result.scan.pixels, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    cv2.imwrite(str(folder / "4k.png"), np.pad(screen, ((0, 2160), (0, 3840)))[:2160, :3840])
+    large = seconds(lambda: carotid.measure(folder / "4k.png", mm_per_pixel=result.mm_per_pixel[1] / 4))
+    print(f"a 4K screenshot: {large / still:.1f} stills")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

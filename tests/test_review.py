@@ -240,11 +240,11 @@ def test_another_frame_of_a_loop_can_be_chosen(browser, tmp_path):
     with serving(tmp_path / "study") as (address, _), opened(browser, address) as page:
         imt(page)
         for _ in range(10):
-            page.keyboard.press("ArrowLeft")
+            page.keyboard.press("ArrowRight")
         page.keyboard.press("f")
         expect(page.locator("#saved")).to_have_text("Saved")
     (row,) = rows(tmp_path / "study" / "measurements.csv")
-    assert int(row["frame"]) == (result["frame"] - 10) % 72 and row["beats"] == "3"
+    assert int(row["frame"]) == result["frame"] + 10 and row["beats"] == "3"
     assert float(row["lumen_diameter_mm"]) > 6.2
 
 

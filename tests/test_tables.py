@@ -24,6 +24,7 @@ def table(tmp_path, text, required=("a",)):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace("0.06", "0,06"),
         CLEAN.replace(",", "\t"),
+        CLEAN + "Total,0.06,,,\n",
         CLEAN.replace(",", ", "),
         "Study of 2024,,,,\n\n" + CLEAN.replace("\nb", "\n,,,,\n\nb") + "\n\n",
         CLEAN.replace("file,mm_per_pixel", " FILE ,MM per Pixel").replace("left", "L").replace("right", "Right"),

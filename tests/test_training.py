@@ -116,7 +116,8 @@ def test_training_is_cross_validated_by_patient_and_learns_the_reader(thin_reade
 
 
 def test_calibration_needs_no_pytorch_and_says_that_it_was_applied(thin_reader, tmp_path):
-    blocked = "import sys; sys.modules['torch'] = None; from carotid.cli import main; main()"
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    blocked = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from carotid.cli import main; main()"
     command = [sys.executable, "-c", blocked, "train", thin_reader, "--reader", "thin", "--folds", "0", "--out"]
     without = subprocess.run([*command, tmp_path / "a", "--simulated", "0"], capture_output=True, text=True)
     assert without.returncode == 1 and '".[train]"' in without.stderr

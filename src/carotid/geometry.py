@@ -27,7 +27,7 @@ def distances_to(points: Points, line: Points) -> Floats:
     """
     if len(points) > _POINTS_AT_ONCE:
         return np.concatenate([distances_to(part, line) for part in np.array_split(points, 2)])
-    start, step = line[:-1], np.diff(line, axis=0)
+    start, step = line[:-1], line[1:] - line[:-1]
     drawn = np.isfinite(step[:, 1])
     if not drawn.any():
         return np.full(len(points), np.nan)
@@ -70,7 +70,9 @@ def _continued(line: Points, other: Points) -> Points:
 
 def runs(mask: Mask) -> list[slice]:
     """Each unbroken stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", ".", "?", "unknown", "missing"}
+_MISSING |= {"#div/0!", "#value!", "#ref!", "#num!"}
 _FLAGS = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), 1.0) | dict.fromkeys(
     ("no", "n", "false", "f", "0", "0.0"), 0.0
 )
@@ -87,6 +89,8 @@ class Table:
             lines.append(line)
             if len(kept) > limits.TABLE_ROWS:
                 raise InputError(f"{path}: more than {limits.TABLE_ROWS:,} rows. Split it.")
+        if kept and kept[-1][0].strip().casefold() in ("total", "totals", "sum", "mean", "average", "```"):
+            del kept[-1], lines[-1]
         columns = {name: [row[at].strip() for row in kept] for at, name in enumerate(names) if name}
         return cls(path, columns, lines, separator, frozenset(name for name in columns if names.count(name) > 1))
 
@@ -104,7 +108,9 @@ class Table:
             raise InputError(f"{self.path}: two columns are named {name}. Rename one.")
         cells = self.columns.get(name) or [""] * len(self)
         # An apostrophe before what looks like a formula is a spreadsheet's mark for text, and no part of it.
-        return [cell[1:] if cell[:1] == "'" and cell.startswith(FORMULA_STARTS, 1) else cell for cell in cells]
+        cells = [cell[1:] if cell[:1] == "'" and cell.startswith(FORMULA_STARTS, 1) else cell for cell in cells]
+        # An accent typed two ways is one name, except in a path, where the disk may tell them apart.
+        return cells if name == "file" else [unicodedata.normalize("NFC", cell) for cell in cells]
 
     def numbers(self, name: str) -> Floats:
         """NaN where a cell is empty. A comma is a decimal mark unless it could be a thousands mark."""

@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from carotid.boundaries import Boundaries
 from carotid.errors import Refusal
+from carotid.geometry import runs, span_of, tidied
 from carotid.methods.grids import Grid
 from carotid.types import Floats, Mask
 
@@ -32,7 +34,7 @@ def edges(probability: Floats, piece: Mask, y: Floats) -> tuple[Floats, Floats]:
     ) / peak
 
 
-def outline(probability: Floats, grid: Grid, upper: str, lower: str) -> Boundaries:
+def outline(probability: Floats, grid: Grid, upper: str, lower: str, least_sureness: float = 0.5) -> Boundaries:
     """The edges of the strongest patch, and of any others that carry it on beyond a break, as two boundaries."""
     found = pieces(probability, narrowest=8)
     if not found:
@@ -42,7 +44,19 @@ def outline(probability: Floats, grid: Grid, upper: str, lower: str) -> Boundari
         if continues(whole, piece, grid.cell_mm):
             whole = whole | piece
     top, bottom = edges(probability, whole, grid.y)
-    return Boundaries.from_lines({upper: np.c_[grid.x, top], lower: np.c_[grid.x, bottom]})
+    # A network's patch is rounded at its ends and ragged where it is unsure, and an artery is neither.
+    height = np.nan_to_num(bottom - top)
+    sureness = (probability * whole).sum(axis=0) / np.maximum(whole.sum(axis=0), 1)
+    reach = round(4 / grid.cell_mm[0])
+    nearby = np.quantile(sliding_window_view(np.pad(height, reach, "edge"), 2 * reach + 1), 0.75, axis=1)
+    kept = np.zeros(len(height), bool)
+    for run in runs(height > 0):
+        kept[run][span_of(height[run] > 0.92 * nearby[run])] = True
+    kept = tidied(kept & (sureness > least_sureness), fill=2, drop=reach // 2) & (height > 0)
+    if kept.sum() * grid.cell_mm[0] < 8:
+        raise Refusal("The method found no artery that it is sure of in this picture.")
+    lines = {upper: top, lower: bottom}
+    return Boundaries.from_lines({name: np.c_[grid.x, np.where(kept, y, np.nan)] for name, y in lines.items()})
 
 
 def continues(whole: Mask, piece: Mask, cell_mm: tuple[float, float]) -> bool:

@@ -44,37 +44,43 @@ class _Wall:
         effects = (edge, edge * blocks, edge * self.down_mm, self.template, np.ones_like(edge))
         self.solver = np.linalg.pinv(np.stack([each.ravel() for each in effects], axis=1))
 
-    def cut(self, pixels: Pixels, x_mm: Floats, y_mm: Floats) -> Floats:
-        x, y = np.broadcast_arrays(x_mm / self.scale[0], y_mm / self.scale[1])
-        maps = (np.ascontiguousarray(each, np.float32) for each in (x, y))
-        return cv2.remap(pixels, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)  # type: ignore[call-overload,no-any-return]
+    def cut(
+        self, pixels: Pixels, x_mm: Floats, base_mm: Floats, down_mm: Floats, how: int = cv2.INTER_LINEAR
+    ) -> Floats:
+        """The grey levels at each `down_mm` below a curve."""
+        y = (base_mm / self.scale[1]).astype(np.float32) + (down_mm / self.scale[1]).astype(np.float32)
+        x = np.empty_like(y)
+        x[:] = x_mm / self.scale[0]
+        return np.asarray(cv2.remap(pixels, x, y, how, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
     def _blocks(self, pixels: Pixels, along_mm: float, pose: Floats) -> Floats:
+        """Mean profiles across the wall, one for each 1.4 mm along it."""
         shift, tilt, stretch = pose
-        y_mm = self.li_mm + shift + tilt * self.across + (1 + stretch) * self.down_mm
-        blocks = self.cut(pixels, self.x_mm + along_mm, y_mm).reshape(len(y_mm), -1, _COLUMNS_A_BLOCK).mean(axis=2)
-        return np.asarray(cv2.GaussianBlur(blocks, (1, 7), 0), float)
+        base_mm = self.li_mm + shift + tilt * self.across
+        fine = self.cut(pixels, self.x_mm + along_mm, base_mm, (1 + stretch) * self.down_mm, cv2.INTER_CUBIC)
+        blocks = cv2.resize(fine, (len(base_mm) // _COLUMNS_A_BLOCK, len(fine)), interpolation=cv2.INTER_AREA)
+        return np.asarray(cv2.GaussianBlur(blocks, (1, 7), 0), np.float32)
 
     def search(self, pixels: Pixels, along_mm: float, shift_mm: float) -> float:
         """The shift to the nearest row, within 0.8 mm of a guess."""
         down = np.arange(-_SEARCH_DOWN, len(self.down_mm) + _SEARCH_DOWN)[:, None] * _FINE_MM + self.down_mm[0]
-        wide = self.cut(pixels, self.x_mm[::3] + along_mm, self.li_mm[::3] + shift_mm + down)
+        wide = self.cut(pixels, self.x_mm[::3] + along_mm, self.li_mm[::3] + shift_mm, down)
         wide = wide.reshape(len(down), -1, _COLUMNS_A_BLOCK // 3).mean(axis=2)
-        scores = cv2.matchTemplate(wide, self.template.astype(np.float32), cv2.TM_CCOEFF_NORMED)
+        scores = cv2.matchTemplate(wide, self.template, cv2.TM_CCOEFF_NORMED)
         return shift_mm + (int(scores.argmax()) - _SEARCH_DOWN) * _FINE_MM
 
     def settle(self, pixels: Pixels, along_mm: float, shift_mm: float) -> tuple[float, float]:
         """The shift of the LI itself, by Lucas-Kanade steps, and the correlation there."""
         pose = np.array([shift_mm, 0, 0])
-        for _ in range(6):
+        for _ in range(5):
             blocks = self._blocks(pixels, along_mm, pose)
             *step, gain, _ = self.solver @ blocks.ravel()
             if gain < 0.2:
                 return shift_mm, 0.0
             pose -= np.clip(np.array(step) / gain, -0.1, 0.1)
-            if np.abs(step).max() < 0.003:
+            if max(abs(step[0]), abs(step[1]) / 3, abs(step[2]) / 2) < 0.005:
                 break
-        return float(pose[0]), float(np.corrcoef(blocks.ravel(), self.template.ravel())[0, 1])
+        return float(pose[0]), float(cv2.matchTemplate(blocks, self.template, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 class Tracker:
@@ -124,5 +130,5 @@ class Tracker:
             [wall.li_mm[0] - wall.slope * beyond[::-1], wall.li_mm, wall.li_mm[-1] + wall.slope * beyond]
         )
         return wall.cut(
-            pixels, x_mm + along_mm, li_mm + shift_mm + np.arange(-12 - rows, 60 + rows)[:, None] * _ROUGH_MM
+            pixels, x_mm + along_mm, li_mm + shift_mm, np.arange(-12 - rows, 60 + rows)[:, None] * _ROUGH_MM
         )

@@ -98,7 +98,7 @@ def _cohort(scans: Iterator[Record]) -> dict[str, Any]:
         statuses["corrected"] += scan["corrected"]
         if scan["_sampled"]:
             mended = scan["corrected"] or scan["verdict"] == "rejected"
-            sample.update(drawn=1, read=bool(scan["verdict"]), mended=bool(scan["verdict"] and mended))
+            sample.update(drawn=1, read=int(bool(scan["verdict"])), mended=int(bool(scan["verdict"] and mended)))
         if scan["status"] in ("refused", "error"):
             refusals[re.sub(r"\d+(\.\d+)?(?=\W| x)", "…", scan["reasons"][0].split(". ")[0].rstrip("."))] += 1
         elif scan["status"] == "review" and not scan["verdict"]:

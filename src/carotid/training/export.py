@@ -29,9 +29,10 @@ def restore(network: UNet, path: Path) -> None:
     """Take the weights of an exported network, in which batch normalisation is already folded."""
     graph = onnx.load(path).graph
     stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
-    # The exporter joins each bias to its mirror twin and renames it, so biases are found by the order of their layers.
-    biases = [stored[node.input[2]] for node in graph.node if node.op_type == "Conv"]
+    # The exporter joins the biases and the head to their mirror twins and renames them, so they are found by order.
+    layers = [node for node in graph.node if node.op_type == "Conv"]
     wanted = network.fold().state_dict()
-    for name, bias in zip((name for name in wanted if name.endswith("bias")), biases, strict=True):
-        stored[name] = bias[: len(wanted[name])]
+    for name, layer in zip((name for name in wanted if name.endswith("bias")), layers, strict=True):
+        stored[name] = stored[layer.input[2]][: len(wanted[name])]
+    stored["head.weight"] = stored[layers[-1].input[1]].chunk(2, dim=1)[0]
     network.load_state_dict({name: stored[name] for name in wanted})

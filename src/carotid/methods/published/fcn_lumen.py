@@ -19,6 +19,6 @@ def build(folder: Path) -> Finder:
 
     def find(scan: Scan) -> Boundaries:
         grid = Grid.of(scan.pixels, scan.scale, LUMEN_CELL_MM)
-        return outline(segment(network, grid), grid, "near_li", "far_li")
+        return outline(segment(network, grid), grid, "near_li", "far_li", least_sureness=0.9)
 
     return find

@@ -20,7 +20,7 @@ from carotid.methods.loading import model_folder
 from carotid.settings import Settings
 from carotid.simulation.dataset import write_dataset
 
-STEPS = {"fcn-lumen": 1500, "fcn-wall": 1300, "two-stage": 1800, "densenet": 2000}
+STEPS = {"fcn-lumen": 1500, "fcn-wall": 1300, "two-stage": 1600, "densenet": 1800}
 SIMULATED = 40
 
 

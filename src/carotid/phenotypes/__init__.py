@@ -75,6 +75,8 @@ def describe(
         )
         margin = imt_margin_mm(profile.thickness_doubt_mm("far")[inside & seen])
         result = _with_imt(result, imt[inside & seen], margin, reasons)
+        if result.imt_mean_mm is result.lumen_diameter_mm is None and (boundaries.review_reasons or not plaques):
+            raise Refusal("Neither wall is seen clearly enough to measure. Choose a clearer long-axis frame.")
         if boundaries.doubt_mm and result.lumen_diameter_mm is None:
             reasons.append("The near wall is not seen, so there is no diameter. Check that the vessel is the artery.")
     reasons += implausibilities(result)
@@ -83,7 +85,7 @@ def describe(
 
 def _with_imt(result: Measurement, imt_mm: Floats, margin_mm: float | None, reasons: list[str]) -> Measurement:
     mean = float(imt_mm.mean())
-    if margin_mm is not None and margin_mm > UNSEEN_MM * max(1, mean):
+    if margin_mm is not None and margin_mm > UNSEEN_MM * max(1, mean / 1.5):
         reasons.append("No distinct intima shows on the far wall, so there is no IMT. Use a frame with a double line.")
         return replace(result, near_imt_mean_mm=None, wall_area_mm2=None)
     if margin_mm is not None and margin_mm > DOUBTFUL_MM:

@@ -25,10 +25,13 @@ def find_bulb(profile: Profile) -> Bulb | None:
         return None
     diameter = smoothed(bridged(profile.adventitial_mm), 1 / profile.step_mm)
     widest = int(np.where(seen, diameter, 0).argmax())
-    # The internal carotid may show beyond the bulb; the common carotid is taken to be the longer side.
-    direction = 1 if seen[:widest].sum() > seen[widest + 1 :].sum() else -1
+    # The internal carotid may show beyond the bulb, as narrow as the common carotid but seldom as long or as clear.
+    clarity = (seen & np.isfinite(profile.thickness_mm("far"))) / (profile.thickness_doubt_mm("far") + 0.03) ** 2
+    direction = 1 if clarity[:widest].sum() > clarity[widest + 1 :].sum() else -1
     before = np.arange(widest, -1, -1) if direction > 0 else np.arange(widest, len(seen))
-    common = float(np.quantile(diameter[before][seen[before]], 0.35))
+    if not clarity[before].any():
+        return None
+    common = float(np.quantile(diameter[before], 0.35, weights=clarity[before], method="inverted_cdf"))
     if diameter[widest] < _BULB_WIDENING * common:
         return None
     return Bulb(int(before[(diameter[before] < _ONSET_WIDENING * common).argmax()]), direction)

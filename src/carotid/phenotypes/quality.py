@@ -10,7 +10,7 @@ _INTERVAL_PER_DOUBT = 0.8
 _INTERVAL_FLOOR_MM = 0.02
 
 DOUBTFUL_MM = 0.11
-UNSEEN_MM = 0.2
+UNSEEN_MM = 0.16
 _COARSEST_MM_PER_PIXEL = 0.125
 
 
@@ -28,6 +28,8 @@ def implausibilities(result: Measurement) -> list[str]:
         reasons.append(f"A lumen of {diameter:.1f} mm is unusual in a common carotid. Check the vessel and the scale.")
     if result.imt_mean_mm is not None and result.imt_mean_mm < 0.3:
         reasons.append("An IMT under 0.3 mm is unusual. Check that this is an artery, and check the scale.")
+    if result.protocol == "mannheim" and (result.imt_max_mm or 0) > 1.6 and not result.plaques:
+        reasons.append("The wall may be over 1.5 mm thick in the segment, which would be plaque. Check the lines.")
     if result.imt_mean_mm is not None and result.mm_per_pixel and result.mm_per_pixel[1] > _COARSEST_MM_PER_PIXEL:
         reasons.append("The wall is only a few pixels thick. Use a picture with more zoom if there is one.")
     return reasons

@@ -2,7 +2,7 @@
 
 Each NAME is locator, refiner or one of the three small learned methods, which all learn from simulated scans alone.
 They are independent, so they can run side by side, and a run that is stopped goes on from WORK. Each method's model
-folder is written in WORK. docs/model-card.md has the last step, which tunes the refiner on real scans.
+folder is written in WORK; what ships is a copy of it, without the checkpoints, in carotid/methods/weights.
 """
 
 import sys

@@ -44,7 +44,6 @@ class Plan:
     pretrained: bool = False
     calibrate_only: bool = False
     model: Path | None = None
-    leading_edge: bool = False
 
     def __post_init__(self) -> None:
         learns = self.method == "default" or self.method in _SHALLOW or self.deep
@@ -56,8 +55,6 @@ class Plan:
             raise InputError("--pretrained is for fcn-lumen, fcn-wall, two-stage and densenet.")
         if self.model and not self.calibrate_only and (self.method != "default" or self.from_scratch):
             raise InputError("--model gives a start to the default method and to --calibrate-only, and to no other.")
-        if self.leading_edge and (self.calibrate_only or self.start is None):
-            raise InputError("--leading-edge is for tuning the default method.")
         if self.folds == 1:
             raise InputError("Cross-validation needs at least 2 folds. --folds 0 leaves it out.")
 
@@ -201,7 +198,7 @@ class Trainer:
             if plan.method in _CALIBRATED:
                 only_ma = [replace(each, lines=Boundaries(far_ma=each.lines.far_ma)) for each in examples]
                 calibration = self._style(only_ma[:_MOST_CALIBRATION_SCANS], folder)
-            elif style and not plan.leading_edge:
+            elif style:
                 calibration = self._style(examples, folder)
         inherited = Model.read(plan.start).trained_on if plan.start else ()
         trained_on = tuple(sorted({*inherited, *(each.scan.fingerprint for each in examples)}))

@@ -11,7 +11,7 @@ from carotid.methods.method import Finder
 from carotid.methods.runtime import Network
 from carotid.scan import Scan
 
-_LEAST_CONFIDENCE = 0.85
+_LEAST_CONFIDENCE = 0.88
 _FULL_CONFIDENCE = 0.95
 _CLOSE_RIVAL = 0.5
 

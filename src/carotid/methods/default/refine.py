@@ -55,7 +55,7 @@ def _has_echo(grey: Floats, rows: Floats) -> Mask:
 
 
 def _stretches(seen: Mask) -> Mask:
-    return tidied(seen, fill=round(0.7 / STRIP_MM[0]), drop=round(2.5 / STRIP_MM[0]))
+    return tidied(seen, fill=round(0.7 / STRIP_MM[0]), drop=round(4 / STRIP_MM[0]))
 
 
 def _read_distributions(logits: Floats) -> tuple[Floats, Floats]:

@@ -111,7 +111,7 @@ def handheld_loops(data: Path, model: Path | None = None) -> Figures:
 def simulated_loops(data: Path, model: Path | None = None, count: int = 30) -> Figures:
     errors = []
     with tempfile.TemporaryDirectory() as folder:
-        for known in (simulate_loop(2027, index, frames=150) for index in range(count)):
+        for known in (simulate_loop(2028, index, frames=150) for index in range(count)):
             scale, frame_ms = (known.mm_per_pixel, known.mm_per_pixel), 1000 / known.frames_per_second
             ultrasound_dataset(known.frames(), scale, identity="", frame_time_ms=frame_ms).save_as(
                 Path(folder, "a"), enforce_file_format=True

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from carotid.errors import InputError
-from carotid.geometry import runs
+from carotid.geometry import depth_at, runs
 from carotid.io.recording import Recording, grey_of
 from carotid.measurement import Measurement, Motion
 from carotid.phenotypes.beats import Beat, find_beats
@@ -138,11 +138,27 @@ def _diastoles(recording: Recording, still: Still, track: _Track, beats: list[Be
         slid = float(track.shift_mm[index, 0]) / track.reference.mm_per_pixel[0]
         if pixels is not None and (result := still(index, pixels, (left + slid, right + slid))).status != "refused":
             results[beat_of[index]][index] = result
+    # A frame in which the method and the tracker disagree about the far wall has lost it in haze.
+    agreeing = {
+        start: {at: each for at, each in frames.items() if _agrees(each, track)} for start, frames in results.items()
+    }
     return [
-        replace(frames[start], **_means(frames.values(), _OF_WALL))
-        for start, frames in results.items()
-        if start in frames
+        replace(frames[min(frames, key=lambda at: abs(at - start))], **_means(frames.values(), _OF_WALL))
+        for start, frames in agreeing.items()
+        if frames
     ]
+
+
+def _agrees(result: Measurement, track: _Track) -> bool:
+    """Whether its far LI is within 0.2 mm of where the reference frame's has been tracked to."""
+    assert result.boundaries and result.imt_segment_x and result.mm_per_pixel and track.reference.boundaries
+    found, tracked = result.boundaries.far_li, track.reference.boundaries.far_li
+    assert found is not None and tracked is not None
+    (along, _, down), x = track.shift_mm[result.frame], np.linspace(*result.imt_segment_x, 20)
+    apart_mm = (depth_at(found, x) - depth_at(tracked, x - along / result.mm_per_pixel[0])) * result.mm_per_pixel[
+        1
+    ] - down
+    return bool((np.abs(apart_mm) < 0.2).mean() > 0.7)
 
 
 def _means(results: Collection[Measurement], names: tuple[str, ...]) -> dict[str, Any]:

@@ -99,11 +99,15 @@ def _marks_by_shape(times: Floats, wave: Floats) -> list[tuple[int, float]]:
         lags.pop(feet[-2], None)
     usual_lag = float(np.median(list(lags.values()))) if lags else 0.0
     # A loop's first or last frame is end-diastole only if the artery is as narrow there as it gets.
-    return [
+    marks = [
         (foot, times[foot] + lags.get(foot, usual_lag))
         for foot in dict.fromkeys(feet)
         if (0 < foot < last and (foot in lags or foot != feet[-1])) or wave[foot] < floor + 0.04 * usual
     ]
+    if len(marks) > 2 and marks[-1][0] == last:
+        # The loop ended before the next upstroke could show just when this beat did.
+        marks[-1] = (last, marks[-2][1] + (marks[-2][1] - marks[0][1]) / (len(marks) - 2))
+    return marks
 
 
 def _half_rise(times: Floats, wave: Floats, foot: int, peak: int) -> float:

@@ -96,8 +96,8 @@ class Tracker:
         left, right = (each * scale[0] for each in segment_x)
         blocks = max(2, round((right - left) / _COLUMN_MM / _COLUMNS_A_BLOCK))
         x_mm = (left + right) / 2 + (np.arange(blocks * _COLUMNS_A_BLOCK) - blocks * _COLUMNS_A_BLOCK / 2) * _COLUMN_MM
-        self._near = _Wall(pixels, scale, near_li, x_mm, (-wall_mm - 1.1, 0.9))
-        self._far = _Wall(pixels, scale, far_li, x_mm, (-0.7, wall_mm + 1.1))
+        self._near = _Wall(pixels, scale, near_li, x_mm, (-wall_mm - 1.0, 0.35))
+        self._far = _Wall(pixels, scale, far_li, x_mm, (-0.3, wall_mm + 1.0))
         self._bed = self._cut_bed(pixels, 0, 0, 0, 0)
         self._last = Position(0, 0, 0, 1)
         self.across_wall = float(1 / np.hypot(1, (self._near.slope + self._far.slope) / 2))

@@ -3,31 +3,58 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from carotid.boundaries import Boundaries
 from carotid.errors import Refusal
-from carotid.methods.default.locate import NO_ARTERY, locate
+from carotid.methods.default.locate import locate
 from carotid.methods.default.refine import refine
+from carotid.methods.grids import STRIP_MM
 from carotid.methods.method import Finder
 from carotid.methods.runtime import Network
 from carotid.scan import Scan
 
-_LEAST_CONFIDENCE = 0.88
-_FULL_CONFIDENCE = 0.95
-_CLOSE_RIVAL = 0.5
+_NO_ARTERY = (
+    "No artery in long axis was found. Cross-sections, other organs, M-mode and spectra cannot be measured; "
+    "if this is a long-axis carotid scan, check its scale."
+)
+_WORTH_TRACING, _LEAST_CONFIDENCE, _FULL_CONFIDENCE = 0.7, 0.88, 0.95
+_CLOSE_RIVAL = 0.25
+_CLEAR_WALL_MM = 0.06
 
 
 def build(weights: Path) -> Finder:
     locator, refiner = Network(weights / "locator.onnx"), Network(weights / "refiner.onnx")
 
     def find(scan: Scan) -> Boundaries:
-        course = locate(locator, scan.pixels, scan.scale)
-        if course.confidence < _LEAST_CONFIDENCE:
-            raise Refusal(NO_ARTERY)
+        courses = locate(locator, scan.pixels, scan.scale)[:2]
+        courses = [
+            each
+            for each in courses
+            if each.confidence > _WORTH_TRACING and each.strength > _CLOSE_RIVAL * courses[0].strength
+        ]
+        if not courses:
+            raise Refusal(_NO_ARTERY)
+        # On the coarse grid a vein or a dark muscle can pass for the artery. Only the artery has a double line.
+        course, lines = min(
+            ((each, refine(refiner, scan.pixels, scan.scale, each)) for each in courses),
+            key=lambda pair: _doubt_mm(pair[1]),
+        )
+        if course.confidence < _LEAST_CONFIDENCE and not (len(courses) > 1 and _doubt_mm(lines) < _CLEAR_WALL_MM):
+            raise Refusal(_NO_ARTERY)
         reasons = []
-        if course.confidence < _FULL_CONFIDENCE:
+        if len(courses) > 1:
+            reasons.append("Two structures look like the artery. Check that the lines are on the common carotid.")
+        elif course.confidence < _FULL_CONFIDENCE:
             reasons.append("The vessel is indistinct. Check that it is the carotid artery in long axis.")
-        if course.rival > _CLOSE_RIVAL:
-            reasons.append("Two vessels are in view. Check that the lines are on the common carotid artery.")
-        return replace(refine(refiner, scan.pixels, scan.scale, course), review_reasons=tuple(reasons))
+        return replace(lines, review_reasons=tuple(reasons))
 
     return find
+
+
+def _doubt_mm(lines: Boundaries) -> float:
+    """In the far wall's thickness, over its clearest 10 mm."""
+    if lines.far_li is None or lines.far_ma is None:
+        return 1.0
+    doubts = np.where(np.isnan(lines.far_li[:, 1]), 1, np.hypot(lines.doubt_mm["far_li"], lines.doubt_mm["far_ma"]))
+    return float(np.sort(doubts)[: round(10 / STRIP_MM[0])].mean())

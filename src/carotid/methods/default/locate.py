@@ -4,17 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from carotid.errors import Refusal
 from carotid.geometry import span_of, tidied
 from carotid.methods.grids import COARSE_MM, COLUMN_MULTIPLE, ROW_MULTIPLE, Grid, network_input
 from carotid.methods.masks import continues, edges, pieces, strength
 from carotid.methods.runtime import Network, probability
 from carotid.types import Floats, Mask, Pixels, Scale
-
-NO_ARTERY = (
-    "No artery in long axis was found. Cross-sections, other organs, M-mode and spectra cannot be measured; "
-    "if this is a long-axis carotid scan, check its scale."
-)
 
 _SHORTEST_MM = 9.0
 _NARROWEST_MM = 3.0
@@ -26,7 +20,7 @@ class Course:
 
     Attributes:
         confidence: The locator's probability along its surest 10 mm.
-        rival: The strength of the best other vessel, as a share of this one's.
+        strength: Its area, weighted by that probability.
     """
 
     x: Floats
@@ -35,10 +29,11 @@ class Course:
     far_li: Floats
     far_ma: Floats
     confidence: float
-    rival: float
+    strength: float
 
 
-def locate(locator: Network, pixels: Pixels, mm_per_pixel: Scale) -> Course:
+def locate(locator: Network, pixels: Pixels, mm_per_pixel: Scale) -> list[Course]:
+    """Everything that may be an artery, the likeliest first."""
     coarse = Grid.of(pixels, mm_per_pixel, COARSE_MM)
     rows, columns = coarse.grey.shape
     side = -columns % COLUMN_MULTIPLE // 2
@@ -46,26 +41,30 @@ def locate(locator: Network, pixels: Pixels, mm_per_pixel: Scale) -> Course:
     vessel, lumen = probability(locator(padded[None])[0, :, :rows, side : side + columns])
 
     found = [trimmed for piece in pieces(vessel, narrowest=5) if (trimmed := _without_tips(piece)).any()]
-    if not found:
-        raise Refusal(NO_ARTERY)
-    artery, rival = found[0], 0.0
-    for piece in found[1:]:
-        if continues(artery, piece, COARSE_MM):
-            artery = artery | piece
+    arteries: list[Mask] = []
+    for piece in found:
+        joined = next((at for at, artery in enumerate(arteries) if continues(artery, piece, COARSE_MM)), None)
+        if joined is None:
+            arteries.append(piece)
         else:
-            rival = max(rival, strength(vessel, piece) / strength(vessel, found[0]))
-    held = np.asarray(artery.any(axis=0))
-    if held.sum() * COARSE_MM[0] < _SHORTEST_MM:
-        raise Refusal(NO_ARTERY)
+            arteries[joined] |= piece
+    courses = [
+        _course(artery, vessel, lumen, coarse)
+        for artery in arteries
+        if artery.any(axis=0).sum() * COARSE_MM[0] >= _SHORTEST_MM
+    ]
+    return sorted(courses, key=lambda course: -course.strength)
 
+
+def _course(artery: Mask, vessel: Floats, lumen: Floats, coarse: Grid) -> Course:
+    held = np.asarray(artery.any(axis=0))
     span = span_of(held)
     near_ma, far_ma = (edge[span] for edge in edges(vessel, artery, coarse.y))
     near_li, far_li = (edge[span] for edge in edges(lumen, artery, coarse.y))
     sureness = np.sort((vessel * artery).sum(axis=0)[held] / artery.sum(axis=0)[held])
     confidence = float(sureness[-round(10 / COARSE_MM[0]) :].mean())
-    return Course(
-        coarse.x[span], near_ma, np.fmax(near_li, near_ma), np.fmin(far_li, far_ma), far_ma, confidence, rival
-    )
+    inner = np.fmax(near_li, near_ma), np.fmin(far_li, far_ma)
+    return Course(coarse.x[span], near_ma, *inner, far_ma, confidence, strength(vessel, artery))
 
 
 def _without_tips(piece: Mask) -> Mask:

@@ -1,4 +1,4 @@
-"""How the work grows with its input: python benchmarks/scale.py WORK [cohort] [review] [loop] [tables]
+"""How the work grows with its input: python benchmarks/scale.py WORK [cohort] [overhead] [review] [loop] [tables]
 
 It needs two idle cores, Linux, and about 5 GB in WORK.
 """
@@ -20,6 +20,8 @@ from carotid.pipeline import measure_frame
 from carotid.settings import Settings
 from carotid.simulation import simulate_scan
 from carotid.simulation.dataset import write_dataset
+from carotid.study.jobs import Job, Options, run_job
+from carotid.study.run import new_recipe
 from carotid.study.store import Study
 
 CAROTID = str(Path(sys.executable).with_name("carotid"))
@@ -73,13 +75,25 @@ def cohort(work: Path) -> None:
     print(f"10,000 stills: {one[0]:.0f} s on one worker and {two[0]:.0f} s on two, {one[0] / two[0]:.2f} times as fast")
     print(f"10,000 against 1,000: {two[0] / small[0]:.1f} times the time; {two[1]:.0f} MB against {small[1]:.0f} MB")
     print(f"a repeat run: {again[0]:.1f} s, {100 * again[0] / two[0]:.1f}% of the first")
-    measuring = 0.0
-    for path in sorted((work / "stills-10000").iterdir())[:301]:
-        with open_recording(Source("", path)) as recording:
-            pixels, start = recording.frame(0), time.monotonic()
-            measure_frame(pixels, list(recording.panes), None, None, Settings())
-            measuring += (time.monotonic() - start) * (path.stem != "00000")
-    print(f"reading, storing and all else: {100 * (1 - measuring / 300 * 10_000 / one[0]):.0f}% of one worker's time")
+
+
+def overhead(work: Path) -> None:
+    """Each file is measured from memory and then by the whole way, in turn, so that a machine's drift cancels."""
+    shutil.rmtree(work / "overhead", ignore_errors=True)
+    recipe, times = new_recipe(None, None, None), []
+    with Study(work / "overhead", create=True) as study:
+        for done, path in enumerate(sorted(stills(work / "stills-100", 100).iterdir())):
+            with open_recording(Source("", path)) as recording:
+                pixels, marks = recording.frame(0), [time.monotonic()]
+                measure_frame(pixels, list(recording.panes), None, None, Settings())
+            marks.append(time.monotonic())
+            job = Job(Source(str(path), path), Options(), recipe, None)
+            study.save(job, run_job(job))
+            if done % 8 == 7:
+                study.db.commit()
+            times.append(np.diff([*marks, time.monotonic()]))
+    measuring, whole = np.sum(times[1:], axis=0)
+    print(f"reading and storing: {100 * (1 - measuring / whole):.0f}% of the time")
 
 
 def _grown(work: Path, rows: int) -> Path:
@@ -180,5 +194,5 @@ def tables(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ("cohort", "review", "loop", "tables"):
+    for part in sys.argv[2:] or ("cohort", "overhead", "review", "loop", "tables"):
         globals()[part](Path(sys.argv[1]))

@@ -1,6 +1,7 @@
 """Measuring a loop: one frame sets the lines, tracking gives the waveform, and end-diastolic frames give the IMT."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -19,6 +20,7 @@ Still: TypeAlias = Callable[[int, Pixels, tuple[float, float] | None], Measureme
 """Measures one frame, over a given segment or its own."""
 
 _REFERENCE_TRIES = 8
+_REMEMBERED_BYTES = 64 << 20
 _MOST_BEATS_FOR_IMT = 6
 _OF_WALL = ("imt_mean_mm", "imt_max_mm", "imt_min_mm", "imt_sd_mm", "near_imt_mean_mm")
 
@@ -41,6 +43,7 @@ def measure_loop(
         return reference
     if reference.lumen_diameter_mm is None:
         return _as_still(reference, "Both walls must be seen to follow the beats")
+    recording = recording.remembering(_REMEMBERED_BYTES)
     track = _follow(recording, reference)
     if (lost := np.isnan(track.diameter_mm)).mean() > 0.4:
         # The probe may have settled somewhere else for most of the loop.
@@ -134,10 +137,17 @@ def _diastoles(recording: Recording, still: Still, track: _Track, beats: list[Be
         if diameter[frame] - diameter[beat.start] <= 0.2 * (diameter[beat.peak] - diameter[beat.start])
     }
     results: dict[int, dict[int, Measurement]] = {beat.start: {} for beat in beats}
-    for index, pixels in recording.frames(sorted(beat_of)):
-        slid = float(track.shift_mm[index, 0]) / track.reference.mm_per_pixel[0]
-        if pixels is not None and (result := still(index, pixels, (left + slid, right + slid))).status != "refused":
-            results[beat_of[index]][index] = result
+    slid = track.shift_mm[:, 0] / track.reference.mm_per_pixel[0]
+    # The networks release the interpreter's lock, so one frame's can run beside another frame's geometry.
+    with ThreadPoolExecutor(2) as threads:
+        pending = {
+            at: threads.submit(still, at, pixels, (left + float(slid[at]), right + float(slid[at])))
+            for at, pixels in recording.frames(sorted(beat_of))
+            if pixels is not None
+        }
+    for at, future in pending.items():
+        if future.result().status != "refused":
+            results[beat_of[at]][at] = future.result()
     # A frame in which the method and the tracker disagree about the far wall has lost it in haze.
     agreeing = {
         start: {at: each for at, each in frames.items() if _agrees(each, track)} for start, frames in results.items()

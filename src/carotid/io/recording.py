@@ -1,7 +1,7 @@
 """An opened file: a still or a loop, whatever its format."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import cv2
@@ -67,6 +67,21 @@ class Recording:
         if pixels is None:
             raise InputError(f"Frame {index} is damaged or missing.")
         return pixels
+
+    def remembering(self, most_bytes: int) -> "Recording":
+        """The same, but keeping the first frames that it decodes, for a caller who will come back to them."""
+        kept: dict[int, Pixels] = {}
+
+        def frames(indices: Sequence[int]) -> Frames:
+            known = [index in kept for index in indices]
+            fresh = self.frames([index for index in indices if index not in kept])
+            for index, is_known in zip(indices, known, strict=True):
+                pixels = kept[index] if is_known else next(fresh, (index, None))[1]
+                if pixels is not None and len(kept) * pixels.nbytes < most_bytes:
+                    kept[index] = pixels
+                yield index, pixels
+
+        return replace(self, frames=frames)
 
 
 def check_size(rows: int, columns: int, frames: int) -> None:

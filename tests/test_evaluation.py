@@ -76,8 +76,8 @@ def test_readers_are_compared_with_no_pictures(tmp_path):
     assert found["kind"] == "inter-reader"
     assert (found["imt"]["bias_mm"], found["imt"]["mae_without_offset_mm"]) == pytest.approx((0.1, 0), abs=1e-4)
     assert found["wall_area"]["mae_mm2"] == pytest.approx(3, abs=0.01) and found["lumen_diameter"][
-        "pom"
-    ] == pytest.approx(100, abs=0.01)
+        "bias_mm"
+    ] == pytest.approx(0.1, abs=1e-4)
     assert "intra-reader" in (tmp_path / "out" / "report.html").read_text()
     assert "ann, ann-repeat, bo" in run("evaluate", tmp_path, "--reference", "cy", status=2).stderr
 

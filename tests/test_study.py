@@ -151,6 +151,8 @@ def test_a_stopped_run_goes_on_to_the_same_table(how, tmp_path):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
+        # A test run in the background hands down an order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for(lambda: stored(tmp_path / "broken"))
     stopped.send_signal(how)

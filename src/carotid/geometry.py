@@ -99,6 +99,11 @@ def bridged(values: Floats) -> Floats:
     return np.asarray(np.interp(np.arange(len(values)), known, values[known]))
 
 
+def bridged_depth_at(line: Points, x: Floats | float) -> Floats:
+    """The line's y at each x, carried across its gaps and held level past its ends."""
+    return np.asarray(np.interp(x, line[:, 0], bridged(line[:, 1])))
+
+
 def smoothed(values: Floats, sigma: float) -> Floats:
     """Gaussian smoothing over `sigma` samples that keeps a straight slope straight up to its ends."""
     reach = max(1, round(3 * sigma))

@@ -165,9 +165,8 @@ def _agrees(result: Measurement, track: _Track) -> bool:
     found, tracked = result.boundaries.far_li, track.reference.boundaries.far_li
     assert found is not None and tracked is not None
     (along, _, down), x = track.shift_mm[result.frame], np.linspace(*result.imt_segment_x, 20)
-    apart_mm = (depth_at(found, x) - depth_at(tracked, x - along / result.mm_per_pixel[0])) * result.mm_per_pixel[
-        1
-    ] - down
+    scale_x, scale_y = result.mm_per_pixel
+    apart_mm = (depth_at(found, x) - depth_at(tracked, x - along / scale_x)) * scale_y - down
     return bool((np.abs(apart_mm) < 0.2).mean() > 0.7)
 
 

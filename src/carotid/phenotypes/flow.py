@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from carotid.boundaries import Boundaries
-from carotid.geometry import bridged
+from carotid.geometry import bridged_depth_at
 from carotid.scan import Scan
 
 COLOUR_FLOW = "Colour flow covers the artery and hides its walls. Use a grey-scale frame."
@@ -32,9 +32,9 @@ def flow_area_mm2(scan: Scan, boundaries: Boundaries | None = None) -> float:
     coloured = np.minimum(np.abs(hue - tint * grey).max(axis=2), np.abs(hue).max(axis=2)) > _OFF_TINT
     flow = cv2.morphologyEx(coloured.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
     if boundaries is not None:
-        x, y = np.arange(left, right, step_x), np.arange(top, bottom, step_y)[:, None]
+        x, y = np.arange(left, right, step_x, dtype=float), np.arange(top, bottom, step_y)[:, None]
         lines = [line for _, line in boundaries.items() if np.isfinite(line[:, 1]).any()]
-        depths = np.array([np.interp(x, line[:, 0], bridged(line[:, 1])) for line in lines])
+        depths = np.array([bridged_depth_at(line, x) for line in lines])
         margin = 2 / scan.scale[1]
         flow &= (y > depths.min(axis=0) - margin) & (y < depths.max(axis=0) + margin)
     return float(flow.sum() * step_x * step_y * scan.scale[0] * scan.scale[1])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from carotid.geometry import bridged, smoothed
+from carotid.geometry import bridged_depth_at, smoothed
 from carotid.types import Floats, Pixels, Points, Scale
 
 _COLUMN_MM = 0.12
@@ -33,7 +33,7 @@ class _Wall:
 
     def __init__(self, pixels: Pixels, scale: Scale, li: Points, x_mm: Floats, depth_mm: tuple[float, float]) -> None:
         self.scale, self.x_mm = scale, x_mm
-        self.li_mm = smoothed(np.interp(x_mm / scale[0], li[:, 0], bridged(li[:, 1])) * scale[1], 1 / _COLUMN_MM)
+        self.li_mm = smoothed(bridged_depth_at(li, x_mm / scale[0]) * scale[1], 1 / _COLUMN_MM)
         self.slope = float(np.polyfit(x_mm, self.li_mm, 1)[0])
         self.down_mm = np.arange(*depth_mm, _FINE_MM)[:, None]
         self.across = np.linspace(-1, 1, len(x_mm))

@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from carotid.boundaries import Boundaries
 from carotid.errors import InputError
-from carotid.geometry import bridged, depth_at, runs
+from carotid.geometry import bridged, bridged_depth_at, depth_at, runs
 from carotid.measurement import Measurement, Motion
 from carotid.scan import Scan
 from carotid.types import Floats, Points
@@ -100,7 +100,7 @@ def _band(scan: Scan, lines: Boundaries) -> Points:
     drawn = [line for _, line in lines.items() if np.isfinite(line[:, 1]).any()]
     seen_x = np.concatenate([line[np.isfinite(line[:, 1]), 0] for line in drawn])
     x = np.linspace(seen_x.min(), seen_x.max(), 60)
-    depths = np.array([np.interp(x, line[:, 0], bridged(line[:, 1])) for line in drawn])
+    depths = np.array([bridged_depth_at(line, x) for line in drawn])
     top = depths.min(axis=0) - (_ABOVE_MM if lines.near_li is not None else 5) / scan.scale[1]
     bottom = depths.max(axis=0) + _BELOW_MM / scan.scale[1]
     top, bottom = (np.polyval(np.polyfit(x - x[0], edge, 3), x - x[0]) for edge in (top, bottom))
@@ -137,7 +137,7 @@ def _artery(result: Measurement, view: _View, band: Points, reference: Boundarie
     far = result.boundaries.far_li if result.boundaries.far_ma is None else result.boundaries.far_ma
 
     def beside(line: Points, x: Floats, mm: float) -> list[tuple[float, float]]:
-        y = np.interp(x, line[:, 0], bridged(line[:, 1])) + mm / view.scan.scale[1]
+        y = bridged_depth_at(line, x) + mm / view.scan.scale[1]
         return [(across, down) for across, down in view.place(np.c_[x, y]).tolist()]
 
     ends = np.array(result.imt_segment_x or ())
@@ -166,7 +166,7 @@ def _wall(
     left, right = result.imt_segment_x or (band[:, 0].min(), band[:, 0].max())
     x = np.linspace(left, right, 40)
     lines = [line for line in (framing.far_li, framing.far_ma) if line is not None]
-    depths = np.array([np.interp(x, line[:, 0], bridged(line[:, 1])) for line in lines])
+    depths = np.array([bridged_depth_at(line, x) for line in lines])
     margin_x, margin_y = 0.4 / scan.scale[0], (1.4 if width < _INNER else 0.8) / scan.scale[1]
     box = np.array([[left - margin_x, depths.min() - margin_y], [right + margin_x, depths.max() + margin_y]])
     view = _fit(scan, box, width, 320)

@@ -15,7 +15,7 @@ from carotid.reports.pages import write_page
 from carotid.reports.person import Person, write_person
 from carotid.reports.plots import cohort_plots
 from carotid.risk.assessment import Assessment
-from carotid.study.people import visits_of
+from carotid.study.people import is_trusted, visits_of
 from carotid.study.pseudonyms import Pseudonyms
 from carotid.study.records import Record, records, with_lines
 from carotid.study.store import Study, safe_name
@@ -103,7 +103,7 @@ def _cohort(scans: Iterator[Record]) -> dict[str, Any]:
             refusals[re.sub(r"\d+(\.\d+)?(?=\W| x)", "…", scan["reasons"][0].split(". ")[0].rstrip("."))] += 1
         elif scan["status"] == "review" and not scan["verdict"]:
             to_review.append((scan["file"], scan["patient"], scan["imt_mean_mm"], " ".join(scan["reasons"])))
-        trusted = scan["status"] == "ok" or scan["verdict"] == "accepted"
+        trusted = is_trusted(scan)
         if not scan["duplicate_of"]:
             for key, group in groups.items():
                 group[scan[key] or "not given"].append(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from carotid.errors import InputError, Refusal
-from carotid.geometry import bridged
+from carotid.geometry import bridged_depth_at
 from carotid.io.reading import open_recording
 from carotid.measurement import Measurement
 from carotid.methods.loading import load_method
@@ -130,6 +130,6 @@ def _state(result: Measurement, mm_per_pixel: float | None) -> Correction:
 def _holds(result: Measurement, point: tuple[float, float]) -> bool:
     """Whether the point is in the lumen."""
     assert result.boundaries and result.mm_per_pixel
-    depths = {name: np.interp(point[0], line[:, 0], bridged(line[:, 1])) for name, line in result.boundaries.items()}
+    depths = {name: bridged_depth_at(line, point[0]) for name, line in result.boundaries.items()}
     roof = depths.get("near_ma", depths["far_li"] - 9 / result.mm_per_pixel[1])
     return bool(roof <= point[1] <= depths.get("far_ma", depths["far_li"]))

@@ -62,9 +62,12 @@ def is_common_carotid(scan: Record) -> bool:
     return not _OTHER_SITES.search(scan["site"] or "")
 
 
+def is_trusted(scan: Record) -> bool:
+    return bool(scan["status"] == "ok" or scan["verdict"] == "accepted")
+
+
 def counts_for_imt(scan: Record) -> bool:
-    trusted = scan["status"] == "ok" or scan["verdict"] == "accepted"
-    return bool(trusted and scan["imt_mean_mm"] is not None and is_common_carotid(scan))
+    return bool(is_trusted(scan) and scan["imt_mean_mm"] is not None and is_common_carotid(scan))
 
 
 def _summarise(scans: list[Record], distinct: list[Record]) -> Visit:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from carotid.geometry import bridged, depth_at
+from carotid.geometry import bridged_depth_at, depth_at
 from carotid.methods.grids import STRIP_MM, STRIP_ROWS, Strip, network_input
 from carotid.simulation.chance import Chance
 from carotid.training.augment import regraded, restretched
@@ -37,7 +37,7 @@ def _sample(chance: Chance, example: Example) -> tuple[Floats, ...] | None:
     margin = min(0.3 * _COLUMNS * step, float(drawn_x[-1] - drawn_x[0]) / 2)
     x = chance.between(drawn_x[0] + margin, drawn_x[-1] - margin) + (np.arange(_COLUMNS) - _COLUMNS / 2) * step
     depths = np.stack([np.full(_COLUMNS, np.nan) if line is None else depth_at(line, x) for line in traced])
-    rough = [np.interp(x, line[:, 0], bridged(line[:, 1])) for line in (guides[0], guides[-1])]
+    rough = [bridged_depth_at(line, x) for line in (guides[0], guides[-1])]
 
     # The locator's error, which is largest in a plaque.
     x_mm, outward = x * scale[0], -1 if near else 1

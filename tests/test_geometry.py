@@ -74,3 +74,12 @@ def test_a_gap_is_not_bridged():
     thickness = distances_across(upper, upper + (0, 1))
     assert np.array_equal(np.isnan(thickness), np.isnan(upper[:, 1]))
     assert np.nanmax(np.abs(thickness - 1)) < 1e-9
+
+
+def test_long_lines_give_what_every_segment_would():
+    rng = np.random.default_rng(0)
+    x = np.linspace(0, 40, 1500)
+    line, points = np.c_[x, 3 * np.sin(x)], np.c_[x, rng.normal(0, 2, len(x))]
+    line[300:700, 1] = points[900:1300, 1] = np.nan
+    one_by_one = [distances_to(point[None], line)[0] for point in points]
+    assert np.allclose(distances_to(points, line), one_by_one, equal_nan=True)

@@ -25,16 +25,31 @@ def distances_to(points: Points, line: Points) -> Floats:
 
     This is B.1 to B.5 of the lumen paper: the perpendicular where its foot lies on a segment, else the nearer vertex.
     """
-    if len(points) > _POINTS_AT_ONCE:
-        return np.concatenate([distances_to(part, line) for part in np.array_split(points, 2)])
     start, step = line[:-1], line[1:] - line[:-1]
     drawn = np.isfinite(step[:, 1])
     if not drawn.any():
         return np.full(len(points), np.nan)
-    start, step = start[drawn], step[drawn]
-    dx, dy = points[:, :1] - start[:, 0], points[:, 1:] - start[:, 1]
-    along = np.clip((dx * step[:, 0] + dy * step[:, 1]) / np.maximum((step**2).sum(axis=1), 1e-300), 0, 1)
-    return np.asarray(np.sqrt(((dx - along * step[:, 0]) ** 2 + (dy - along * step[:, 1]) ** 2).min(axis=1)))
+    return _distances_to_segments(points, start[drawn], step[drawn])
+
+
+def _distances_to_segments(points: Points, start: Points, step: Points) -> Floats:
+    if len(points) > _POINTS_AT_ONCE:
+        parts = np.array_split(points, -(-len(points) // _POINTS_AT_ONCE))
+        return np.concatenate([_distances_to_segments(part, *_within_reach(part, start, step)) for part in parts])
+    length = np.hypot(*step.T)
+    heading = np.where(length > 1e-12, step.T / np.maximum(length, 1e-12), [[1], [0]])
+    along, across = (points @ axis - (start.T * axis).sum(axis=0) for axis in (heading, heading[::-1] * [[1], [-1]]))
+    along -= np.minimum(np.maximum(along, 0), length)
+    return np.asarray(np.sqrt((along * along + across * across).min(axis=1)))
+
+
+def _within_reach(points: Points, start: Points, step: Points) -> tuple[Points, Points]:
+    """The segments that could be nearest to any of some neighbouring points."""
+    beside = start[np.searchsorted(start[:, 0], points[:, 0]).clip(max=len(start) - 1)]
+    reach = np.hypot(points[:, 0] - beside[:, 0], np.nan_to_num(points[:, 1] - beside[:, 1])).max()
+    left, right = np.sort([start[:, 0], start[:, 0] + step[:, 0]], axis=0)
+    near = (right >= points[:, 0].min() - reach) & (left <= points[:, 0].max() + reach)
+    return start[near], step[near]
 
 
 def distances_across(first: Points, second: Points) -> Floats:

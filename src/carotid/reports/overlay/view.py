@@ -1,0 +1,63 @@
+"""Which part of a scan is shown, and how large."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from carotid.boundaries import Boundaries
+from carotid.geometry import bridged_depth_at, runs
+from carotid.reports.overlay.style import PAPER, Colour, fixed
+from carotid.scan import Scan
+from carotid.types import Floats, Points
+
+_ABOVE_MM, _BELOW_MM = 2.0, 3.5
+
+
+@dataclass(frozen=True)
+class View:
+    """A box of the scan in millimetres, drawn at so many dots a millimetre."""
+
+    scan: Scan
+    left_mm: float
+    top_mm: float
+    dots_per_mm: float
+    size: tuple[int, int]
+
+    @classmethod
+    def fitting(cls, scan: Scan, box: Points, width: int, height: int) -> Self:
+        corner, extent = box.min(axis=0) * scan.scale, np.maximum(np.ptp(box, axis=0) * scan.scale, 1)
+        dots = float(min(width / extent[0], height / extent[1]))
+        columns, rows = (max(1, round(each * dots)) for each in extent)
+        return cls(scan, corner[0], corner[1], dots, (columns, rows))
+
+    def place(self, points: Points) -> Floats:
+        return np.asarray((points * self.scan.scale - (self.left_mm, self.top_mm)) * self.dots_per_mm)
+
+    def render(self, band: Points) -> NDArray[Any]:
+        step_x, step_y = (each * self.dots_per_mm for each in self.scan.scale)
+        grid = np.array([[step_x, 0, -self.left_mm * self.dots_per_mm], [0, step_y, -self.top_mm * self.dots_per_mm]])
+        grey = cv2.warpAffine(self.scan.pixels, grid, self.size, flags=cv2.INTER_CUBIC)
+        inside = np.zeros_like(grey)
+        cv2.fillPoly(inside, [fixed(self.place(band))], 255, cv2.LINE_8, 4)
+        picture = cv2.cvtColor(cv2.bitwise_and(grey, inside), cv2.COLOR_GRAY2RGB)
+        return np.asarray(cv2.add(picture, (*PAPER, 0), dst=picture, mask=cv2.bitwise_not(inside)))
+
+    def line(self, picture: NDArray[Any], line: Points, colour: Colour) -> None:
+        pieces = [fixed(self.place(line[run])) for run in runs(np.isfinite(line[:, 1]))]
+        cv2.polylines(picture, pieces, False, colour, 1, cv2.LINE_AA, 4)
+
+
+def band_round(scan: Scan, lines: Boundaries) -> Points:
+    """The outline of what may be shown, in pixels."""
+    drawn = [line for _, line in lines.items() if np.isfinite(line[:, 1]).any()]
+    seen_x = np.concatenate([line[np.isfinite(line[:, 1]), 0] for line in drawn])
+    x = np.linspace(seen_x.min(), seen_x.max(), 60)
+    depths = np.array([bridged_depth_at(line, x) for line in drawn])
+    top = depths.min(axis=0) - (_ABOVE_MM if lines.near_li is not None else 5) / scan.scale[1]
+    bottom = depths.max(axis=0) + _BELOW_MM / scan.scale[1]
+    top, bottom = (np.polyval(np.polyfit(x - x[0], edge, 3), x - x[0]) for edge in (top, bottom))
+    outline = np.concatenate([np.c_[x, top], np.c_[x, bottom][::-1]])
+    return np.asarray(np.clip(outline, scan.pane[:2], np.array(scan.pane[2:]) - 1))

@@ -39,7 +39,7 @@ def open_video(file: BinaryIO) -> Recording:
         at, frame = -1, None
         for index in indices:
             while at < index:
-                at, frame = next(decoded, (len(stamps), None))
+                at, frame = next(decoded, (index, None))
             sound = at == index and frame is not None and (frame.height, frame.width) == (rows, columns)
             yield index, _pixels(frame) if sound and frame is not None and not frame.is_corrupt else None
 

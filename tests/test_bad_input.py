@@ -1,14 +1,16 @@
 """Cut, corrupt and oversized files end in a result or a named error."""
 
 import io
+import os
 import struct
+import subprocess
 import zipfile
 import zlib
 
 import numpy as np
 import openpyxl
 import pytest
-from helpers import SCALE, clear_scan, dicom, run, run_json, save
+from helpers import CAROTID, SCALE, clear_scan, dicom, program, run, run_json, save
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydicom import uid
@@ -112,3 +114,32 @@ def test_oversized_claims_are_refused_under_a_memory_cap(tmp_path):
     capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))}
     lines = run("measure", tmp_path, "--workers", 1, status=1, **capped).stdout.splitlines()[1:]
     assert len(lines) == 5 and all("limit" in line or "expands to over" in line for line in lines), lines
+
+
+def test_read_only_folders_with_spaces_and_accents(tmp_path):
+    # Root may write anywhere, so it gives that right up.
+    bound = [program("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+    def carotid(*arguments, status=0):
+        done = subprocess.run([*bound, CAROTID, *arguments], capture_output=True, text=True, timeout=120)
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        return done.stderr
+
+    def lock(folder):
+        for path in (folder, *folder.rglob("*")):
+            path.chmod(0o555)
+
+    scans, study = tmp_path / "échographies du cou", tmp_path / "étude 1"
+    save(dicom(PatientID="p1"), scans / "côté gauche.dcm")
+    lock(scans)
+    carotid("measure", scans, "--out", study)
+    assert "Permission denied" in carotid("simulate", "--out", scans / "more", status=1)
+    lock(study)
+    for kind in ("csv", "tracings", "dicom"):
+        carotid("export", study, "--format", kind, "--out", tmp_path / kind)
+    carotid("report", study, "--out", tmp_path / "report")
+    carotid("export", study, "--pseudonymise", "--out", tmp_path / "shared")
+    assert "p1" not in (tmp_path / "shared" / "people.csv").read_text()
+    assert "Permission denied" in carotid("export", study, status=1)
+    assert "read-only" in carotid("measure", scans, "--out", study, "--remeasure", status=1)
+    assert "read-only" in carotid("review", study, "--no-browser", status=1)

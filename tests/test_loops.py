@@ -39,7 +39,7 @@ def encapsulated(dataset, syntax, fragments):
 def video(path, frames, codec="h264", kind=None):
     with av.open(path, "w", format=kind) as container:
         stream = container.add_stream(
-            codec, 25, {"crf": "14", "preset": "veryfast"} if codec == "h264" else {"qmax": "2"}
+            codec, 25, {"crf": "14", "preset": "veryfast"} if codec in ("h264", "hevc") else {"qmax": "2"}
         )
         stream.height, stream.width = frames[0].shape
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
@@ -62,6 +62,9 @@ FORMS = {
     "TIFF": lambda folder, frames: tiff(folder / "a.tif", frames),
     "H.264 in DICOM": lambda folder, frames: save(
         encapsulated(loop(frames), uid.MPEG4HP41, [video(folder / "a.mp4", frames).read_bytes()]), folder / "a"
+    ),
+    "HEVC in DICOM": lambda folder, frames: save(
+        encapsulated(loop(frames), uid.HEVCMP51, [video(folder / "a.mp4", frames, "hevc").read_bytes()]), folder / "a"
     ),
     "MPEG-2 in DICOM": lambda folder, frames: save(
         encapsulated(
@@ -162,3 +165,9 @@ def test_the_overlay_video_has_every_frame(tmp_path):
     run("export", tmp_path / "study", "--format", "video", "--out", tmp_path / "videos")
     with av.open(next((tmp_path / "videos").glob("*.mp4"))) as container:
         assert sum(1 for _ in container.decode(video=0)) == 72
+
+
+def test_a_video_shorter_than_its_dicom_header_says(tmp_path):
+    dataset = encapsulated(loop(stretched()), uid.MPEG4HP41, [video(tmp_path / "a.mp4", stretched()[:50]).read_bytes()])
+    (result,) = run_json("measure", save(dataset, tmp_path / "a"))
+    assert result["motion"]["skipped_frames"] == list(range(50, 72)) and result["motion"]["beats"] == 2

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from helpers import CAROTID, SCALE, clear_scan, dicom, drawn_artery, program, rows, run, run_json, save
 from playwright.sync_api import expect, sync_playwright
-from test_loops import loop, stretched
+from test_loops import loop, stretched, video
 
 from carotid.geometry import depth_at
 
@@ -246,6 +246,43 @@ def test_another_frame_of_a_loop_can_be_chosen(browser, tmp_path):
     (row,) = rows(tmp_path / "study" / "measurements.csv")
     assert int(row["frame"]) == result["frame"] + 10 and row["beats"] == "3"
     assert float(row["lumen_diameter_mm"]) > 6.2
+
+
+def test_a_corrected_loop_gets_the_motion_of_its_new_lines(tmp_path):
+    """The upper vessel stands still, and the lower one beats. The video has no scale until the reader gives one."""
+    frames = [np.vstack([clear_scan(1)[0][:330], frame[80:]]) for frame in stretched()]
+    study = tmp_path / "study"
+    run("measure", video(tmp_path / "a.mp4", frames), "--out", study, "--blood-pressure", "120/80", status=1)
+    with serving(study) as (address, _), client(address) as api:
+
+        def saved(state):
+            return api.put("scans/1", json={"state": state, "after": api.get("scans/1").json()["edit"]}).json()
+
+        upper, lower = (
+            api.post("scans/1/detect", json={"point": [250, y], "frame": 4, "mm_per_pixel": SCALE}).json()
+            for y in (216, 466)
+        )
+        before = saved(lower)["motion"]
+        assert before["beats"] == 3 and before["strain_percent"] == pytest.approx(8, abs=0.3)
+        assert saved(upper)["motion"]["distension_mm"] is None
+        lower["boundaries"]["far_ma"] = [[x, y and y + 0.7 / SCALE] for x, y in lower["boundaries"]["far_ma"]]
+        thicker = saved(lower)["motion"]
+        assert thicker["young_modulus_kpa"] == pytest.approx(before["young_modulus_kpa"] / 2, rel=0.1)
+        assert api.get("scans/1").json()["motion"] == thicker and len(thicker["diameter_mm"]) == 72
+    assert float(rows(study / "measurements.csv")[0]["young_modulus_kpa"]) == thicker["young_modulus_kpa"]
+    run("export", study, "--format", "video")
+
+
+def test_accepted_lines_keep_the_name_of_what_found_them(study):
+    with serving(study) as (address, _), client(address) as api:
+        state = api.get("scans/1").json()["state"] | {"verdict": "accepted"}
+        api.put("scans/1", json={"state": state, "after": 0}).raise_for_status()
+    (before,) = rows(study / "measurements.csv")
+    run("measure", "--out", study, "--remeasure", "--method", "rbf-elm", "--protocol", "ase")
+    (after,) = rows(study / "measurements.csv")
+    assert (after["method"], after["weights"], after["protocol"]) == ("default", before["weights"], "ase")
+    assert (after["verdict"], after["corrected"]) == ("accepted", "False")
+    assert float(after["imt_mean_mm"]) == pytest.approx(float(before["imt_mean_mm"]), abs=0.001)
 
 
 def test_pointing_at_a_vessel_dismissing_a_plaque_and_the_sample(tmp_path):

@@ -35,6 +35,7 @@ def run(
             raise InputError(f"--reader cannot be {reader!r}.")
     new = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     with Study(folder, create=new) as study:
+        study.require_writable()
         if sample is not None:
             set_sample(study, sample)
 

@@ -18,6 +18,9 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        error.filename = str(path) if error.filename == str(scratch) else error.filename
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -1,6 +1,5 @@
 """One scan as the page sees it."""
 
-import json
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
@@ -19,7 +18,7 @@ from carotid.scan import Region, Scan
 from carotid.study import corrections
 from carotid.study.corrections import Correction, MovedScan
 from carotid.study.jobs import split, stamp_of
-from carotid.study.records import record
+from carotid.study.records import record, with_lines
 from carotid.study.store import Stored, Study
 
 _BANDS_MM = (10, 7.5, 14)
@@ -57,28 +56,26 @@ def open_scan(study: Study, scan: int, blind_reader: str | None) -> dict[str, An
     try:
         if study.row(scan)["status"] == "error":
             raise InputError(known["reasons"][0])
-        view |= {"frames": _frame_count(study.stored(study.row(scan)), state)} | measured(study, scan, state, blind)
+        numbers = measured(study, scan, state, blind)
+        view |= {"frames": _frame_count(study.stored(study.row(scan)), state)} | numbers
     except (InputError, Refusal) as stop:
         return view | {"problem": str(stop), "moved": isinstance(stop, MovedScan)}
     if not blind:
-        automatic = json.loads(study.row(scan)["result"])
-        motion = automatic["motion"] and automatic["motion"] | study.drawing(scan)["series"] | {
-            "frame": automatic["frame"]
-        }
         view |= {
-            "automatic_imt_mm": automatic["imt_mean_mm"],
-            "motion": motion,
+            "result": numbers["result"] | {"motion": known["motion"]},
+            "automatic_imt_mm": known["automatic_imt_mean_mm"],
+            "motion": with_lines(study, known)["motion"],
             "sampled": known["_sampled"],
             "reader": known["reader"],
         }
     return view
 
 
-def measured(study: Study, scan: int, state: Correction, blind: bool) -> dict[str, Any]:
+def measured(study: Study, scan: int, state: Correction, blind: bool, *, motion: bool = False) -> dict[str, Any]:
     """A state's numbers, its scale and its far wall's thickness at each column."""
     lines = state.lines()
     shown = picture(study.stored(study.row(scan)), state.frame, state.mm_per_pixel, state.middle_x())
-    result = corrections.result_of(study, scan, state, lambda: shown, blind=blind)
+    result = corrections.result_of(study, scan, state, lambda: shown, blind=blind, motion=motion)
     thickness: list[list[float | None]] = []
     if lines.wall("far") and shown.mm_per_pixel:
         profile = Profile(lines, shown.mm_per_pixel)
@@ -86,8 +83,16 @@ def measured(study: Study, scan: int, state: Correction, blind: bool) -> dict[st
             [x, None if np.isnan(mm) else mm]
             for x, mm in np.c_[profile.x, profile.thickness_mm("far")].round(3).tolist()
         ]
-    corrected = state.without_verdict() != corrections.starting_state(study, scan, blind=blind)
+    corrected = corrections.is_corrected(study, scan, state, blind=blind)
     return {"result": result, "corrected": corrected, "mm_per_pixel": shown.mm_per_pixel, "thickness_mm": thickness}
+
+
+def save(study: Study, scan: int, state: Correction, reader: str, *, after: int, blind: bool) -> dict[str, Any]:
+    answer = measured(study, scan, state, blind, motion=True)
+    edit = corrections.save_correction(study, scan, state, answer["result"], reader, after=after, blind=blind)
+    known = record(study, scan)
+    motion = with_lines(study, known)["motion"] if known["motion"] and not blind else None
+    return answer | {"edit": edit, "motion": motion}
 
 
 def detect(

@@ -22,7 +22,7 @@ from carotid.io.recording import grey_of
 from carotid.review import editing, files, worklist
 from carotid.review.guard import Guard
 from carotid.review.upkeep import Upkeep
-from carotid.study.corrections import Correction, StaleEdit, save_correction
+from carotid.study.corrections import Correction, StaleEdit
 from carotid.study.store import Study
 
 _STATIC = Path(__file__).parent / "static"
@@ -100,11 +100,10 @@ def create_app(folder: Path, token: str, reader: str, *, blind: bool = False) ->
 
     @app.put("/api/scans/{scan}")
     def save(scan: int, state: Correction, after: Annotated[int, Body()], study: Study = opened) -> Response:
-        answer = editing.measured(study, scan, state, blind)
-        edit = save_correction(study, scan, state, answer["result"], reader, after=after, blind=blind)
+        answer = editing.save(study, scan, state, reader, after=after, blind=blind)
         if not blind:
             upkeep.changed(scan)
-        return JSONResponse(answer | {"edit": edit, "progress": worklist.progress(study, blind_reader)})
+        return JSONResponse(answer | {"progress": worklist.progress(study, blind_reader)})
 
     @app.post("/api/scans/{scan}/detect")
     def detect(

@@ -114,8 +114,8 @@ def read_scan(stored: Stored, frame: int | None, mm_per_pixel: float | None, nea
         return scan_of(recording.frame(index or 0), pane, source.name, index)
 
 
-def remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Measurement:
-    """The numbers of a corrected state. A loop keeps its motion, unless its scale has changed."""
+def _remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Measurement:
+    """The numbers of a corrected state."""
     try:
         lines = replace(correction.lines(), review_reasons=correction.review_reasons)
         result = describe(
@@ -128,13 +128,21 @@ def remeasured(scan: Scan, correction: Correction, automatic: Measurement) -> Me
             scale_source=scan.scale_source,
         )  # fmt: skip
     else:
-        same_scale = np.allclose(scan.scale, automatic.mm_per_pixel or 0, rtol=1e-4)
-        result = replace(
-            result,
-            imt_segment_rule=correction.segment_rule or result.imt_segment_rule,
-            motion=automatic.motion if same_scale else None,
-        )
+        result = replace(result, imt_segment_rule=correction.segment_rule or result.imt_segment_rule)
     return replace(result, method=automatic.method, calibration=automatic.calibration)
+
+
+def _followed(stored: Stored, result: Measurement) -> Measurement:
+    from carotid.loops import follow_frame
+
+    source, options = stored.source, stored.options
+    with open_recording(source) as recording:
+        return follow_frame(
+            recording,
+            result,
+            source.frames_per_second or options.frames_per_second,
+            source.blood_pressure_mmhg or options.blood_pressure_mmhg,
+        )
 
 
 def current(study: Study, scan: int, blind_reader: str | None = None) -> tuple[int, Correction]:
@@ -158,17 +166,39 @@ def starting_state(study: Study, scan: int, *, blind: bool = False) -> Correctio
     )
 
 
+def is_corrected(study: Study, scan: int, correction: Correction, *, blind: bool = False) -> bool:
+    """Lines that a reader only accepted are not, even once a later recipe has found others."""
+    state = correction.without_verdict()
+    if state == starting_state(study, scan, blind=blind):
+        return False
+    untouched = study.db.execute("SELECT correction FROM edits WHERE scan = ? AND NOT (corrected OR blind)", (scan,))
+    return blind or all(Correction.from_json(each).without_verdict() != state for (each,) in untouched.fetchall())
+
+
 def result_of(
-    study: Study, scan: int, correction: Correction, picture: Callable[[], Scan], *, blind: bool = False
+    study: Study,
+    scan: int,
+    correction: Correction,
+    picture: Callable[[], Scan],
+    *,
+    blind: bool = False,
+    motion: bool = True,
 ) -> dict[str, Any]:
-    """The numbers that a state gives. One that changes nothing keeps the automatic numbers, such as a loop's means."""
-    automatic = json.loads(study.row(scan)["result"])
+    """The numbers that a state gives. One that changes nothing keeps the automatic numbers, such as a loop's means.
+
+    Args:
+        motion: Track the corrected lines through a loop, which is too slow for the middle of a drag.
+    """
+    row = study.row(scan)
+    automatic, stored, recipe = json.loads(row["result"]), study.stored(row), study.recipe
     if not blind and correction.without_verdict() == starting_state(study, scan):
         return dict(automatic)
-    before = Measurement.from_dict(automatic)
-    recipe = study.recipe
-    before = replace(before, protocol=recipe.protocol if recipe else None, motion=None if blind else before.motion)
-    return split(remeasured(picture(), correction, before))[0]
+    before = replace(Measurement.from_dict(automatic), protocol=recipe.protocol if recipe else None)
+    result = _remeasured(picture(), correction, before)
+    if motion and not blind and result.frame is not None and stored.options.frame is None:
+        result = _followed(stored, result)
+    numbers, drawing = split(result)
+    return numbers | {"_series": drawing["series"]}
 
 
 def save_correction(
@@ -196,7 +226,9 @@ def save_correction(
             study.db.execute("BEGIN IMMEDIATE")
         if current(study, scan, reader if blind else None)[0] != after:
             raise StaleEdit("This scan was changed in another tab or by another reader, so your change was not saved.")
-        corrected = correction.without_verdict() != starting_state(study, scan, blind=blind)
+        corrected = is_corrected(study, scan, correction, blind=blind)
+        as_found = correction.without_verdict() == starting_state(study, scan)
+        result = result | _origin(study, scan, 0 if as_found else after)
         saved_at = datetime.now(UTC).isoformat(timespec="seconds")
         edit = study.db.execute(
             "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -215,6 +247,14 @@ def save_correction(
         if not blind:
             study.db.execute("UPDATE scans SET edit = ?, verdict = ? WHERE id = ?", (edit, correction.verdict, scan))
     return int(edit or 0)
+
+
+def _origin(study: Study, scan: int, edit: int) -> dict[str, Any]:
+    """What found the lines that an edit began with. A later change of recipe does not change them, or this."""
+    row = study.row(scan)
+    earlier = study.value("SELECT result FROM edits WHERE id = ?", edit)
+    known = json.loads(earlier) if earlier else json.loads(row["result"]) | json.loads(row["recipe"])
+    return {key: known[key] for key in ("method", "weights", "calibration")}
 
 
 def refresh_correction(study: Study, scan: int) -> None:

@@ -1,11 +1,13 @@
 """What a worker does for one file. Jobs and outcomes are plain data, so that any process or machine can run them."""
 
 import hashlib
-import io
 import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
+
+import cv2
+import numpy as np
 
 from carotid.io.source import Details, Source
 from carotid.measurement import Measurement, Protocol
@@ -101,9 +103,8 @@ def urgency(measurement: Measurement) -> float:
 
 
 def overlay_png(measurement: Measurement) -> bytes:
-    file = io.BytesIO()
-    measurement.plot().save(file, "PNG", compress_level=1)
-    return file.getvalue()
+    # OpenCV's settings for speed take a third of the time of Pillow's fastest.
+    return cv2.imencode(".png", cv2.cvtColor(np.asarray(measurement.plot()), cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def split(measurement: Measurement) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -23,11 +23,9 @@ class Pseudonyms:
         self._first: dict[str | None, str] = {}
         for scan in records(study, by_patient=True):
             self._first[scan["patient"]] = min(self._first.get(scan["patient"], "9"), scan["date"] or "9")
-        write_csv(
-            study.folder / "pseudonyms.csv",
-            ("patient", "pseudonym"),
-            ((each, self.code("P", each)) for each in self._first),
-        )
+        if study.writable:
+            codes = ((each, self.code("P", each)) for each in self._first)
+            write_csv(study.folder / "pseudonyms.csv", ("patient", "pseudonym"), codes)
 
     def code(self, prefix: str, text: str | None) -> str | None:
         return (

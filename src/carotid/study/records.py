@@ -10,7 +10,7 @@ from carotid.study.jobs import Recipe, joined
 from carotid.study.store import Study
 
 Record: TypeAlias = dict[str, Any]
-"""A scan's JSON object without its lines. `_id` and `_picture` are the store's own, and are not shown."""
+"""A scan's JSON object without its lines. Keys that begin with an underscore are the store's own, and are not shown."""
 
 _QUERY = """
 SELECT scans.id, file, picture, details, recipe, overlay, status, sampled, scans.result AS automatic, edits.result,
@@ -73,4 +73,5 @@ def with_lines(study: Study, record: Record) -> Record:
     )
     if edited:
         drawing["boundaries"] = None if record["status"] == "refused" else json.loads(edited)["boundaries"]
+        drawing["series"] = record.get("_series", drawing.get("series"))
     return joined(record, drawing)

@@ -71,6 +71,14 @@ class Study:
         elif version > FORMAT_VERSION:
             raise InputError(f"{path}: written by a newer release of carotid. Upgrade to open it.")
 
+    @property
+    def writable(self) -> bool:
+        return all(os.access(each, os.W_OK) for each in (self.folder, self.folder / "study.db"))
+
+    def require_writable(self) -> None:
+        if not self.writable:
+            raise InputError(f"{self.folder}: the study is read-only, so it can only be reported on and exported.")
+
     def __enter__(self) -> Self:
         return self
 
@@ -80,6 +88,7 @@ class Study:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Held by the one process that is measuring. The system frees it however that process ends."""
+        self.require_writable()
         with closing(sqlite3.connect(self.folder / ".run.lock", timeout=0)) as lock:
             try:
                 lock.execute("BEGIN EXCLUSIVE")

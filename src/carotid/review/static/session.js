@@ -93,7 +93,7 @@ function flush() {
 async function saveOne() {
   const { scan, unsaved: [state] } = session;
   const answer = await call("PUT", `scans/${scan.id}`, { state, after: scan.edit });
-  scan.edit = answer.edit;
+  Object.assign(scan, { edit: answer.edit, motion: answer.motion });
   session.unsaved.shift();
   session.measured = answer;
   if (state.frame !== session.picture.frame) {

@@ -1,5 +1,6 @@
-"""How the work grows with its input: python benchmarks/scale.py WORK [cohort] [overhead] [review] [loop] [tables]
+"""How the work grows with its input: python benchmarks/scale.py WORK [PART...]
 
+The parts are cohort, overhead, review, browser, loop, tables, evaluation and outputs.
 It needs two idle cores, Linux, and about 5 GB in WORK.
 """
 
@@ -7,6 +8,8 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -16,10 +19,12 @@ from carotid.io.dicom_writing import ultrasound_dataset
 from carotid.io.reading import open_recording
 from carotid.io.source import Source
 from carotid.io.table_writing import write_csv
+from carotid.io.tracings import COLUMNS, tracing_rows
 from carotid.pipeline import measure_frame
 from carotid.settings import Settings
 from carotid.simulation import simulate_scan
-from carotid.simulation.dataset import write_dataset
+from carotid.simulation.chance import Chance
+from carotid.simulation.dataset import simulate_reader, write_dataset
 from carotid.study.jobs import Job, Options, run_job
 from carotid.study.run import new_recipe
 from carotid.study.store import Study
@@ -44,14 +49,20 @@ def stills(folder: Path, count: int) -> Path:
     """Simulating is slow, so 100 scans are each saved with many different shifts. No two files are alike."""
     if not folder.exists():
         folder.mkdir(parents=True)
-        scans = [simulate_scan(41, index).scan for index in range(min(count, 100))]
+        simulated, listed, traces = [simulate_scan(41, index) for index in range(min(count, 100))], [], []
         for index in range(count):
-            scan, shift = scans[index % 100], divmod(index // 100, 10)
+            scan, truth, shift = simulated[index % 100].scan, simulated[index % 100].truth, divmod(index // 100, 10)
             dataset = ultrasound_dataset(
                 [np.pad(scan.pixels, [(each, 0) for each in shift])], scan.scale, identity=str(index)
             )
             dataset.PatientID = f"p{index // 4}"
             dataset.save_as(folder / f"{index:05d}.dcm", enforce_file_format=True)
+            listed.append((f"{index:05d}.dcm", dataset.PatientID))
+            for reader in (1, 2):
+                lines = simulate_reader(truth.shifted(*shift[::-1]), scan.scale[0], reader, Chance(index, reader))
+                traces += tracing_rows(f"{index:05d}.dcm", f"r{reader}", lines)
+        write_csv(folder / "scans.csv", ("file", "patient"), listed)
+        write_csv(folder / "traces.csv", COLUMNS, traces)
     return folder
 
 
@@ -82,7 +93,7 @@ def overhead(work: Path) -> None:
     shutil.rmtree(work / "overhead", ignore_errors=True)
     recipe, times = new_recipe(None, None, None), []
     with Study(work / "overhead", create=True) as study:
-        for done, path in enumerate(sorted(stills(work / "stills-100", 100).iterdir())):
+        for done, path in enumerate(sorted(stills(work / "stills-100", 100).glob("*.dcm"))):
             with open_recording(Source("", path)) as recording:
                 pixels, marks = recording.frame(0), [time.monotonic()]
                 measure_frame(pixels, list(recording.panes), None, None, Settings())
@@ -121,20 +132,21 @@ def _grown(work: Path, rows: int) -> Path:
     return study
 
 
+@contextmanager
+def serving(study: Path) -> Iterator[str]:
+    command = [CAROTID, "review", study, "--no-browser"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    try:
+        yield server.stdout.readline().strip()
+    finally:
+        server.kill()
+
+
 def review(work: Path) -> None:
     for rows in (100, 100_000):
-        server = subprocess.Popen(
-            [CAROTID, "review", _grown(work, rows), "--no-browser"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        try:
-            base, token = server.stdout.readline().strip().split("/?token=")
-            api, times = (
-                httpx.Client(base_url=f"{base}/api", headers={"X-Carotid-Token": token}, timeout=60, trust_env=False),
-                [],
-            )
+        with serving(_grown(work, rows)) as address:
+            (base, token), times = address.split("/?token="), []
+            api = httpx.Client(base_url=f"{base}/api", headers={"X-Carotid-Token": token}, timeout=60, trust_env=False)
             for scan in range(1, 41):
                 marks = [time.monotonic()]
                 api.get("worklist", params={"filter": "to_do", "after": scan}).raise_for_status()
@@ -147,8 +159,59 @@ def review(work: Path) -> None:
                 times.append(np.diff([*marks, time.monotonic()]))
             page, opening, saving = 1000 * np.median(times, axis=0)
             print(f"{rows} rows: next scan {opening:.0f} ms, recompute and save {saving:.0f} ms, list {page:.0f} ms")
-        finally:
-            server.kill()
+
+
+def browser(work: Path) -> None:
+    """From a key press to the frame that shows the next scan, in Chromium with no GPU."""
+    from playwright.sync_api import sync_playwright
+
+    next_scan = """async () => {
+        const { session } = await import("/static/session.js"), start = performance.now();
+        const opened = new Promise((done) => session.addEventListener("opened", done, { once: true }));
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", bubbles: true }));
+        await opened;
+        await new Promise(requestAnimationFrame);
+        return performance.now() - start;
+    }"""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        for rows in (100, 100_000):
+            with serving(_grown(work, rows)) as address:
+                page = chromium.new_page(viewport={"width": 1366, "height": 768})
+                page.goto(address, wait_until="networkidle")
+                took_ms = np.median([page.evaluate(next_scan) for _ in range(12)])
+                print(f"{rows} rows: the next scan shows in {took_ms:.0f} ms")
+
+
+def evaluation(work: Path) -> None:
+    for count in (300, 3000):
+        dataset = stills(work / f"stills-{count}", count)
+        for name, *options in (
+            ("a method, with its report", "--out", work / "scores"),
+            ("a reader", "--against", "r2"),
+        ):
+            took, peak = timed("evaluate", dataset, "--reference", "r1", *options)
+            print(f"evaluating {name} on {count} scans: {took:.1f} s, {peak:.0f} MB")
+
+
+def outputs(work: Path) -> None:
+    for count in (100, 1000):
+        shutil.rmtree(study := work / f"outputs-{count}", ignore_errors=True)
+        for name, *command in (
+            (
+                "measuring with overlays",
+                "measure",
+                stills(work / f"stills-{count}", count),
+                "--out",
+                study,
+                "--overlays",
+                "all",
+            ),
+            ("a page for each person", "report", study),
+            ("tracings", "export", study, "--format", "tracings"),
+            ("DICOM", "export", study, "--format", "dicom"),
+        ):
+            print("{}, {} scans: {:.1f} s, {:.0f} MB".format(name, count, *timed(*command)))
 
 
 def loop(work: Path) -> None:
@@ -157,6 +220,8 @@ def loop(work: Path) -> None:
             write_dataset(folder, 1, seed=31, frames=frames)
         took, peak = timed("measure", folder / "scans.csv")
         print(f"a loop of {frames} frames: {took:.1f} s from a cold start, {peak:.0f} MB")
+        timed("measure", folder / "scans.csv", "--out", study := work / f"loop-study-{frames}")
+        print("  its overlay video: {:.1f} s, {:.0f} MB".format(*timed("export", study, "--format", "video")))
 
 
 def tables(work: Path) -> None:
@@ -194,5 +259,5 @@ def tables(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ("cohort", "overhead", "review", "loop", "tables"):
+    for part in sys.argv[2:] or ("cohort", "overhead", "review", "browser", "loop", "tables", "evaluation", "outputs"):
         globals()[part](Path(sys.argv[1]))

@@ -76,6 +76,7 @@ class _Pool(Generic[_Item, _Result]):
     def __init__(self, function: Callable[[_Item], _Result], workers: int, scheduler: str | None, stack: ExitStack):
         self.function, self.workers, self.remote = function, workers, scheduler is not None
         if scheduler is None:
+            self._others = set(multiprocessing.active_children())
             self.executor: Executor = self._start()
             stack.callback(self._stop)
         else:
@@ -88,7 +89,7 @@ class _Pool(Generic[_Item, _Result]):
         return ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _prepare_worker)
 
     def _stop(self) -> None:
-        for process in multiprocessing.active_children():
+        for process in set(multiprocessing.active_children()) - self._others:
             process.kill()
         self.executor.shutdown(cancel_futures=True)
 

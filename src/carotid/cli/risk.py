@@ -10,7 +10,7 @@ from carotid.errors import InputError
 if TYPE_CHECKING:
     from carotid.risk.assessment import Assessment
 
-_MOST_ROWS_SHOWN = 200
+_MOST_ROWS_SHOWN, _MOST_IDS_SHOWN = 200, 1000
 
 
 def run(
@@ -66,7 +66,7 @@ def assess_people(people: Path, folder: Path | None) -> "Assessment":
         (assessment.only_in_study, f"Scanned but not in {people}"),
     ):
         if ids:
-            say(f"{where} ({len(ids)}): {', '.join(ids)}")
+            say(f"{where} ({len(ids)}): {', '.join(ids[:_MOST_IDS_SHOWN])}{', …' * (len(ids) > _MOST_IDS_SHOWN)}")
     if {each.lstrip("0").casefold() for each in assessment.only_in_table} & {
         each.lstrip("0").casefold() for each in assessment.only_in_study
     }:

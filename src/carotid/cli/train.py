@@ -50,7 +50,8 @@ def run(
     from carotid.io.table import column_name
     from carotid.io.table_writing import write_records
     from carotid.methods.model import Model
-    from carotid.training.systems import Plan, Trainer
+    from carotid.training.plan import Plan
+    from carotid.training.trainer import Trainer
 
     scans = Dataset.read(dataset, where or ())
     with wrong_call():

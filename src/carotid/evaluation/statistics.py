@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
-from sklearn.metrics import roc_auc_score
 
 from carotid.types import Floats
 
@@ -118,7 +117,11 @@ def at_threshold(reference_mm: Floats, compared_mm: Floats, threshold_mm: float)
         "refused_positives": int((reference_mm[~measured] > threshold_mm).sum()),
         "sensitivity": called[thick].mean() if thick.any() else None,
         "specificity": 1 - called[~thick].mean() if not thick.all() else None,
-        "auc": roc_auc_score(thick, compared_mm[measured]) if both_kinds else None,
+        "auc": _auc(compared_mm[measured][thick], compared_mm[measured][~thick]) if both_kinds else None,
         "diagnostic_odds_ratio": hit * clear / (missed * false_alarm) if both_kinds else None,
         "sample_size_needed": sample_size(),
     }
+
+
+def _auc(positives: Floats, negatives: Floats) -> float:
+    return float(stats.mannwhitneyu(positives, negatives).statistic / len(positives) / len(negatives))

@@ -6,12 +6,12 @@ from carotid.risk.factors import Factors
 from carotid.risk.score import Gate, cox
 from carotid.types import Floats
 
-_LIPIDS, _SBP = {"total_cholesterol": (130.0, 320.0), "hdl": (20.0, 100.0)}, (90, 200)
+_TOTAL, _HDL, _SBP = (130, 320), (20, 100), (90, 200)
 
 
 def framingham(f: Factors, gate: Gate) -> Floats:
     """D'Agostino et al., Circulation 2008;117:743. It limits only age; the other limits are the Pooled Cohort ones."""
-    gate.need("sex", "bp_treated", "smoker", "diabetes", who=True, age=(30, 74), sbp=_SBP, **_LIPIDS)
+    gate.need("sex", "bp_treated", "smoker", "diabetes", age=(30, 74), sbp=_SBP, total_cholesterol=_TOTAL, hdl=_HDL)
     sbp, treated = np.log(f["sbp"]), f["bp_treated"]
     terms = [
         (np.log(f["age"]), 3.06117, 2.32888),
@@ -41,7 +41,9 @@ def framingham_bmi(f: Factors, gate: Gate) -> Floats:
 
 def pooled_cohort(f: Factors, gate: Gate) -> Floats:
     """Goff et al., Circulation 2014;129:S49. White men, White women, Black men, Black women; others count as White."""
-    gate.need("sex", "race", "bp_treated", "smoker", "diabetes", who=True, age=(40, 79), sbp=_SBP, **_LIPIDS)
+    gate.need(
+        "sex", "race", "bp_treated", "smoker", "diabetes", age=(40, 79), sbp=_SBP, total_cholesterol=_TOTAL, hdl=_HDL
+    )
     age, total, hdl, sbp = (np.log(f[name]) for name in ("age", "total_cholesterol", "hdl", "sbp"))
     treated, untreated = sbp * f["bp_treated"], sbp * (1 - f["bp_treated"])
     terms = [

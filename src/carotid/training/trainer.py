@@ -1,0 +1,124 @@
+"""From one reader's tracings to a model folder, with its cross-validated scores."""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from carotid.boundaries import Boundaries
+from carotid.errors import InputError
+from carotid.evaluation.comparison import Comparison, compare_method
+from carotid.io.datasets import Case
+from carotid.methods.model import weight_files
+from carotid.settings import Settings
+from carotid.training.examples import Example
+from carotid.training.fitting import Fitter, Report
+from carotid.training.plan import Plan
+
+
+class Trainer:
+    """Trains into `folder`. Unfinished work is in its `work` folder, and the same plan takes it up again."""
+
+    def __init__(self, plan: Plan, cases: Sequence[Case], reader: str, folder: Path, report: Report) -> None:
+        self.plan, self.reader, self.folder = plan, reader, folder
+        self.cases = [case for case in cases if _has_far_wall(case.tracings[reader])]
+        if not self.cases:
+            raise InputError(f"{reader} has traced no far_li.")
+        self.work = folder / "work"
+        self._fitter = Fitter(plan, reader, self.work, report)
+        self.examples = [_example(case, reader) for case in self.cases]
+        if (
+            plan.method == "fcn-lumen"
+            and not plan.simulated
+            and all(each.lines.near_li is None for each in self.examples)
+        ):
+            raise InputError(f"fcn-lumen needs near_li, which {reader} has not traced. Add --simulated 2000.")
+
+    def run(self) -> Comparison | None:
+        """The scores of each fold's model on the patients that it did not see, pooled."""
+        folds = self._folds()
+        self._claim_folder()
+        started, scored = time.monotonic(), []
+        for number, held_out in enumerate(folds, 1):
+            model = self.work / f"fold-{number}"
+            self._fit(
+                [at for at in range(len(self.cases)) if at not in held_out], model, f"fold {number} of {len(folds)}"
+            )
+            scored.append(
+                compare_method(
+                    [self.cases[at] for at in sorted(held_out)], self.reader, Settings(model=model), workers=0
+                )
+            )
+        final = self.work / "final"
+        self._fit(range(len(self.cases)), final, "all patients")
+        pooled = scored and replace(
+            scored[0],
+            compared=f"{self.plan.method}, cross-validated",
+            rows=[row | {"fold": number} for number, each in enumerate(scored, 1) for row in each.rows],
+            trained_patients=sorted(patient for each in scored for patient in each.trained_patients),
+            settings=None,
+        )
+        record = self._identity() | {"minutes": round((time.monotonic() - started) / 60, 1), "folds": len(folds)}
+        record["cross_validated"] = pooled.summary() if pooled else None
+        (self.folder / "scores.json").write_text(json.dumps(record, indent=1), encoding="utf-8")
+        for path in (*weight_files(final), final / "model.json"):
+            shutil.copyfile(path, self.folder / path.name)
+        shutil.rmtree(self.work)
+        return pooled or None
+
+    def _fit(self, chosen: Sequence[int], folder: Path, label: str) -> None:
+        self._fitter.fit([self.cases[at].patient for at in chosen], [self.examples[at] for at in chosen], folder, label)
+
+    def _identity(self) -> dict[str, Any]:
+        plan = asdict(self.plan) | {"model": self.plan.model and self.plan.model.name}
+        return {"format_version": 1, "reader": self.reader, "scans": len(self.cases), **plan}
+
+    def _claim_folder(self) -> None:
+        if (self.folder / "model.json").exists():
+            raise InputError(f"{self.folder}: already holds a model. Choose another folder.")
+        tracings = [(each.scan.fingerprint, each.scan.scale, each.lines.to_dict()) for each in self.examples]
+        identity = json.dumps(self._identity() | {"data": hashlib.sha256(repr(tracings).encode()).hexdigest()})
+        claim = self.work / "plan.json"
+        if self.work.exists() and (not claim.exists() or claim.read_text(encoding="utf-8") != identity):
+            raise InputError(
+                f"{self.work}: is from a run with other data or options. Repeat those, or choose another folder."
+            )
+        self.work.mkdir(parents=True, exist_ok=True)
+        claim.write_text(identity, encoding="utf-8")
+
+    def _folds(self) -> list[set[int]]:
+        """A patient's scans are always in one fold."""
+        if not self.plan.folds:
+            return []
+        patients = sorted({case.patient for case in self.cases})
+        if unnamed := next((case for case in self.cases if case.source.details.patient is None), None):
+            raise InputError(
+                f"{unnamed.source.name}: names no patient, and folds are by patient. Add a patient column."
+            )
+        if len(patients) < 2:
+            raise InputError("Cross-validation needs at least 2 patients. --folds 0 leaves it out.")
+        shuffled = np.random.default_rng(self.plan.seed).permutation(patients).tolist()
+        count = min(self.plan.folds, len(patients))
+        fold_of = {patient: at % count for at, patient in enumerate(shuffled)}
+        return [{at for at, case in enumerate(self.cases) if fold_of[case.patient] == fold} for fold in range(count)]
+
+
+def _has_far_wall(lines: Boundaries) -> bool:
+    return lines.far_li is not None and bool(np.isfinite(lines.far_li[:, 1]).any())
+
+
+def _example(case: Case, reader: str) -> Example:
+    scan = case.scan()
+    left, top, right, bottom = scan.pane
+    lines = case.tracings[reader]
+    for name, line in lines.items():
+        drawn = line[np.isfinite(line[:, 1])]
+        if len(drawn) and ((drawn < (left - 2, top - 2)).any() or (drawn > (right + 2, bottom + 2)).any()):
+            raise InputError(f"{case.source.name}: {reader}'s {name} lies outside the picture. x and y are its pixels.")
+    return Example(replace(scan, rgb=None), lines)

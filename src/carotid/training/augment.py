@@ -23,5 +23,8 @@ def restretched(chance: Chance, mm_per_pixel: Scale) -> Scale:
 
 def window(values: Floats, top: int, left: int, rows: int, columns: int) -> Floats:
     """A cut of the last two axes that may reach past their ends, where it is zero."""
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(rows, rows), (columns, columns)])
-    return padded[..., rows + top : 2 * rows + top, columns + left : 2 * columns + left]
+    cut = np.zeros((*values.shape[:-2], rows, columns), np.float32)
+    held = values[..., max(top, 0) : max(top + rows, 0), max(left, 0) : max(left + columns, 0)]
+    down, across = max(-top, 0), max(-left, 0)
+    cut[..., down : down + held.shape[-2], across : across + held.shape[-1]] = held
+    return cut

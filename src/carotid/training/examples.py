@@ -51,7 +51,7 @@ def simulated_example(seed: int, index: int) -> Example:
     return Example(simulated.scan, simulated.truth, simulated.anatomy)
 
 
-def simulated_shard(seed: int, shard: int, cache: Path, count: int = SHARD) -> list[Example]:
+def cache_shard(seed: int, shard: int, cache: Path, count: int = SHARD) -> Path:
     """Examples of a seeded series, kept in a scratch folder so that a resumed run need not make them again."""
     path = cache / f"simulated-{seed}-{shard}.pickle"
     if not path.exists():
@@ -59,4 +59,8 @@ def simulated_shard(seed: int, shard: int, cache: Path, count: int = SHARD) -> l
         examples = [simulated_example(seed, shard * SHARD + index) for index in range(count)]
         path.with_suffix(".part").write_bytes(pickle.dumps(examples))
         path.with_suffix(".part").replace(path)
-    return list(pickle.loads(path.read_bytes()))
+    return path
+
+
+def simulated_shard(seed: int, shard: int, cache: Path, count: int = SHARD) -> list[Example]:
+    return list(pickle.loads(cache_shard(seed, shard, cache, count).read_bytes()))

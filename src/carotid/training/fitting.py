@@ -72,12 +72,8 @@ class Fitter:
         Model(plan.method, self.reader, trained_on, calibration).write(folder)
 
     def _fit_networks(self, patients: list[str], examples: list[Example], folder: Path, label: str) -> None:
-        try:
-            from carotid.training.networks import PARTS, train_part
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f'Training networks needs {error.name}. In the checkout, run: pip install ".[train]"'
-            ) from error
+        from carotid.training.networks import PARTS, train_part
+
         grouped = defaultdict(list)
         for patient, example in zip(patients, examples, strict=True):
             grouped[patient].append(example)

@@ -13,7 +13,7 @@ _SURELY_LUMEN_MM = 2.5
 
 def region_labels(example: Example, grid: Grid, upper: str, lower: str) -> tuple[Floats, Floats]:
     """The share of each cell that lies between two boundaries, and 1 where that is known."""
-    step, y = float(grid.y[1] - grid.y[0]), grid.y[:, None]
+    step, y = float(grid.y[1] - grid.y[0]), grid.y[:, None].astype(np.float32)
     depths = _depths(example.anatomy or example.lines, grid.x)
     top, bottom = depths[upper], depths[lower]
     if example.anatomy is None:
@@ -27,8 +27,8 @@ def region_labels(example: Example, grid: Grid, upper: str, lower: str) -> tuple
         spanned = np.zeros(len(grid.x), bool)
         spanned[span_of(np.asarray(seen))] = True
         known = np.broadcast_to(spanned | np.isnan(bottom), grid.grey.shape)
-    share = (np.minimum(y + step / 2, bottom) - np.maximum(y - step / 2, top)) / step
-    return np.nan_to_num(np.clip(share, 0, 1)), known.astype(np.float32)
+    share = (np.minimum(y + step / 2, bottom, dtype="f4") - np.maximum(y - step / 2, top, dtype="f4")) / step
+    return np.fmax(share, 0), known.astype(np.float32)
 
 
 def _depths(lines: Boundaries, x: Floats) -> dict[str, Floats]:

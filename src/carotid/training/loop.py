@@ -1,19 +1,25 @@
 """The training loop: seeded step by step, so that a resumed run ends where an unbroken one does."""
 
+import os
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from carotid.simulation.chance import Chance
+from carotid.training.cuda import RecordedStep
+from carotid.training.optimiser import Optimiser
 from carotid.types import Floats
 
 _CHECKPOINT_EVERY_S = 60
-_MOMENTUM = 0.95
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,17 @@ class Task:
     batch_size: int
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Numbers too small to matter are many times slower on a CPU."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(
     network: nn.Module,
     task: Task,
@@ -39,56 +56,59 @@ def fit(
 ) -> None:
     """Train in place, on CUDA where there is one, going on from `checkpoint` if it exists.
 
-    Args:
-        orthogonal: Step the filters by Muon and not Adam. Small networks learn faster so; wide ones only cost more.
-        gentle: A part of the network, and the share of `rate` that it learns at.
+    `orthogonal` and `gentle` are the `Optimiser`'s.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    cuda = torch.cuda.is_available()
+    device = "cuda" if cuda else "cpu"
     network.to(device).train()
-    filters = [each for each in network.parameters() if orthogonal and each.ndim == 4 and min(each.shape[:2]) > 2][:-1]
-    slow, share = (list(gentle[0].parameters()), gentle[1]) if gentle else ([], 1.0)
-    taken = {id(each) for each in filters + slow}
-    others = [each for each in network.parameters() if id(each) not in taken]
-    adam = torch.optim.Adam([{"params": others}, {"params": slow}], betas=(0.9, 0.99), fused=True)
-    momenta, done = [torch.zeros_like(each) for each in filters], 0
+    optimiser, done = Optimiser(network, orthogonal=orthogonal, gentle=gentle), 0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device)
         network.load_state_dict(state["network"])
-        adam.load_state_dict(state["adam"])
-        momenta, done = state["momenta"], state["done"]
+        optimiser.restore(state["optimiser"])
+        done = state["done"]
 
-    saved_at = time.monotonic()
-    for step in range(done, steps):
-        chance = Chance(seed, step)
-        samples = [task.sample(chance) for _ in range(task.batch_size)]
-        inputs, *targets = (torch.from_numpy(np.stack(each)).float().to(device) for each in zip(*samples, strict=True))
-        loss = task.loss(network(inputs.contiguous(memory_format=torch.channels_last)), *targets)
+    def learn(batch: Sequence[Tensor]) -> Tensor:
+        inputs, *targets = batch
         network.zero_grad()
+        with torch.autocast(device, torch.bfloat16, enabled=cuda, cache_enabled=False):
+            logits = network(inputs.contiguous(memory_format=torch.channels_last))
+        loss = task.loss(logits.float(), *targets)
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 5)
-        now = rate * min((step + 1) / min(50, steps / 4), 1, (steps - step) / (0.7 * steps))
-        adam.param_groups[0]["lr"], adam.param_groups[1]["lr"] = now, now * share
-        adam.step()
-        _orthogonal_step(filters, momenta, now)
+        optimiser.step()
+        return loss.detach()
+
+    take_step, saved_at = RecordedStep(learn) if cuda else learn, time.monotonic()
+    for step, batch in enumerate(_batches(task, seed, range(done, steps), cuda=cuda), done):
+        optimiser.set_rate(rate * min((step + 1) / min(50, steps / 4), 1, (steps - step) / (0.7 * steps)))
+        loss = take_step(batch).item()
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S:
-            state = {"network": network.state_dict(), "adam": adam.state_dict(), "momenta": momenta, "done": step + 1}
+            state = {"network": network.state_dict(), "optimiser": optimiser.state(), "done": step + 1}
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             saved_at = time.monotonic()
-        on_step(step + 1, loss.item())
+        on_step(step + 1, loss)
     network.cpu().eval()
 
 
-@torch.no_grad()
-def _orthogonal_step(filters: list[nn.Parameter], momenta: list[Tensor], rate: float) -> None:
-    """The Muon update. PyTorch's own takes only matrices, and works in bfloat16, which most processors emulate."""
-    for weight, momentum in zip(filters, momenta, strict=True):
-        if weight.grad is None:
-            continue
-        momentum.lerp_(weight.grad, 1 - _MOMENTUM)
-        update = weight.grad.lerp(momentum, _MOMENTUM).flatten(1)
-        update = update / (update.norm() + 1e-12)
-        for _ in range(5):
-            gram = update @ update.T
-            update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
-        weight.mul_(1 - 0.03 * rate).add_(update.view(weight.shape), alpha=-rate * 0.2 * max(update.shape) ** 0.5)
+@dataclass(frozen=True)
+class _Steps(Dataset[list[Tensor]]):
+    task: Task
+    seed: int
+
+    def __getitem__(self, step: int) -> list[Tensor]:
+        chance = Chance(self.seed, step)
+        samples = [self.task.sample(chance) for _ in range(self.task.batch_size)]
+        return [torch.from_numpy(np.stack(each, dtype=np.float32)) for each in zip(*samples, strict=True)]
+
+
+def _batches(task: Task, seed: int, steps: range, *, cuda: bool) -> Iterable[list[Tensor]]:
+    """Feeding a GPU takes every core. The workers are forked, so that they share the examples and copy none."""
+    source = _Steps(task, seed)
+    if not cuda or sys.platform != "linux":
+        return (source[step] for step in steps)
+    return DataLoader(
+        source, batch_size=None, sampler=steps, num_workers=len(os.sched_getaffinity(0)), pin_memory=True,
+        multiprocessing_context="fork", worker_init_fn=lambda worker: cv2.setNumThreads(0),
+    )  # fmt: skip

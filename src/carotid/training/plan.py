@@ -42,6 +42,10 @@ class Plan:
         return self.method in CATALOGUE and CATALOGUE[self.method].deep
 
     @property
+    def needs_pytorch(self) -> bool:
+        return not self.calibrate_only and self.method not in SHALLOW
+
+    @property
     def start(self) -> Path | None:
         """The model whose weights this one begins with."""
         inherits = self.calibrate_only or (self.method == "default" and not self.from_scratch)

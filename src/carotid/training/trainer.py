@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ class Trainer:
 
     def __init__(self, plan: Plan, cases: Sequence[Case], reader: str, folder: Path, report: Report) -> None:
         self.plan, self.reader, self.folder = plan, reader, folder
+        if plan.needs_pytorch:
+            _require_pytorch()
         self.cases = [case for case in cases if _has_far_wall(case.tracings[reader])]
         if not self.cases:
             raise InputError(f"{reader} has traced no far_li.")
@@ -107,6 +110,15 @@ class Trainer:
         count = min(self.plan.folds, len(patients))
         fold_of = {patient: at % count for at, patient in enumerate(shuffled)}
         return [{at for at, case in enumerate(self.cases) if fold_of[case.patient] == fold} for fold in range(count)]
+
+
+def _require_pytorch() -> None:
+    try:
+        import_module("carotid.training.networks")
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'Training networks needs {error.name}. In the checkout, run: pip install ".[train]"'
+        ) from error
 
 
 def _has_far_wall(lines: Boundaries) -> bool:

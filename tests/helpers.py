@@ -66,7 +66,7 @@ def clear_scan(seed=0, imt_mm=0.7):
     for wall in (artery.near, artery.far):
         medium.interface(wall.li_mm, -11)
         medium.interface(wall.ma_mm, -1)
-    scanner = Scanner(0.08, 1.1, 0.2, 2, 0.3, 8, 50, -55, 1.4, 0.2, (0.03, 0.1), 0.2)
+    scanner = Scanner(0.08, 1.1, 0.2, 2, 0.3, 8, 50, -55, 1.4, 0.2, (0.03, 0.1), 0.2, 0)
     pixels = digitise(form_image(medium, scanner, chance)[0], SCALE)[:432, :496].copy()
     pixels.flags.writeable = False
     depths = (near.ma_mm, near.li_mm, far.li_mm, far.ma_mm)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ from helpers import SCALE, clear_scan
 
 import carotid
 from carotid.geometry import depth_at
+from carotid.phenotypes import describe
 from carotid.simulation import simulate_impostor, simulate_scan
 from carotid.simulation.impostors import IMPOSTORS
 
@@ -51,6 +54,16 @@ def test_a_shadow_leaves_a_gap():
     assert np.isfinite(depth_at(result.boundaries.far_li, np.array([200.0, 440]))).all()
     assert result.imt_segment_x[1] < 305
     assert any(y is None for _, y in result.to_dict()["boundaries"]["far_li"])
+
+
+def test_a_near_wall_with_no_intima_gives_no_lumen_but_keeps_the_imt():
+    pixels, truth = clear_scan()
+    y, x = np.arange(len(pixels))[:, None], np.arange(pixels.shape[1], dtype=float)
+    result = measure(pixels)
+    kept = describe(result.scan, replace(result.boundaries, near_li=None))
+    assert (kept.status, kept.lumen_diameter_mm) == ("ok", None) and kept.adventitial_diameter_mm > 7
+    hidden = measure(np.where(y < depth_at(truth.near_li, x) + 20, 0, pixels).astype(np.uint8))
+    assert hidden.status != "ok" and hidden.lumen_diameter_mm is None
 
 
 @pytest.mark.parametrize("kind", IMPOSTORS)

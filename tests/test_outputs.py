@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from statistics import NormalDist
 
 import highdicom
 import openpyxl
@@ -57,7 +58,9 @@ def test_cells_stay_text_in_every_format(study):
 def test_risk_is_joined_to_the_study_and_lone_ids_are_listed(study):
     done = run("risk", study.parent / "people.csv", "--study", study, "--json")
     scanned, unscanned = map(json.loads, done.stdout.splitlines())
-    assert scanned["imt_percentile"] == pytest.approx(81, abs=14) and scanned["plaque_present"] is False
+    assert scanned["imt_mean_of_means_mm"] == pytest.approx(0.7, abs=0.04) and scanned["plaque_present"] is False
+    men_of_50 = NormalDist(0.6235, 0.08625)
+    assert scanned["imt_percentile"] == pytest.approx(100 * men_of_50.cdf(scanned["imt_mean_of_means_mm"]), abs=0.1)
     assert unscanned["imt_percentile"] is None and "no scans (1): 8" in done.stderr and HOSTILE in done.stderr
 
 

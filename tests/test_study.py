@@ -203,7 +203,7 @@ def test_a_crashed_worker_costs_only_its_own_item():
 
 
 def test_no_name_or_birth_date_is_stored(tmp_path):
-    pixels = np.pad(clear_scan()[0], ((70, 0), (0, 0)))
+    pixels = np.pad(clear_scan()[0].clip(max=220), ((70, 0), (0, 0)))
     cv2.putText(pixels, "ZEBEDEE 1951", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 3)
     pixels[5:20, 300:400] = 255
     save(
@@ -216,7 +216,7 @@ def test_no_name_or_birth_date_is_stored(tmp_path):
     for path in (each for each in (tmp_path / "study").rglob("*") if each.is_file()):
         assert not any(secret in path.read_bytes() for secret in (b"Zebedee", b"19510203", b"1951-02-03")), path
     (overlay,) = (tmp_path / "study" / "overlays").iterdir()
-    assert (cv2.imread(str(overlay)) == 255).all(axis=2).sum() < 200
+    assert (cv2.imread(str(overlay)) == 255).all(axis=2).sum() == 0
 
 
 def test_a_study_from_a_later_release_is_named(tmp_path):

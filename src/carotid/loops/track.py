@@ -49,7 +49,7 @@ def find_reference(
         if pixels is not None:
             result = still(index, pixels, None)
             best = min(best or result, result, key=lambda each: (each.lumen_diameter_mm is None, each.doubt))
-            if best.status == "ok":
+            if best.status == "ok" and best.lumen_diameter_mm is not None:
                 break
     if (best := best or fallback) is None:
         raise InputError("Its frames are cut short or damaged.")

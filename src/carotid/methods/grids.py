@@ -15,6 +15,8 @@ from carotid.types import Floats, Pixels, Scale
 COARSE_MM = (0.48, 0.24)
 STRIP_MM = (0.24, 0.05)
 STRIP_ROWS = 128
+STRIP_COLUMNS = 112
+"""What the refiner learns on, and so the fewest that it is shown."""
 ANCHOR_ROW = 86
 ROW_MULTIPLE, COLUMN_MULTIPLE = 16, 8
 

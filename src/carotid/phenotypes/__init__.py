@@ -77,7 +77,7 @@ def describe(
         result = _with_imt(result, imt[inside & seen], margin, reasons)
         if result.imt_mean_mm is result.lumen_diameter_mm is None and (boundaries.review_reasons or not plaques):
             raise Refusal("Neither wall is seen clearly enough to measure. Choose a clearer long-axis frame.")
-        if boundaries.doubt_mm and result.lumen_diameter_mm is None:
+        if boundaries.doubt_mm and result.lumen_diameter_mm is result.adventitial_diameter_mm is None:
             reasons.append("The near wall is not seen, so there is no diameter. Check that the vessel is the artery.")
     reasons += implausibilities(result)
     return replace(result, status="review" if reasons else "ok", reasons=tuple(reasons))

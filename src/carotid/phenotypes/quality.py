@@ -26,6 +26,8 @@ def implausibilities(result: Measurement) -> list[str]:
     diameter = result.lumen_diameter_mm
     if diameter is not None and not 3.5 <= diameter <= 10:
         reasons.append(f"A lumen of {diameter:.1f} mm is unusual in a common carotid. Check the vessel and the scale.")
+    if diameter is None and (outer := result.adventitial_diameter_mm) is not None and not 4.5 <= outer <= 12:
+        reasons.append(f"A width of {outer:.1f} mm is unusual in a common carotid. Check the vessel and the scale.")
     if result.imt_mean_mm is not None and result.imt_mean_mm < 0.3:
         reasons.append("An IMT under 0.3 mm is unusual. Check that this is an artery, and check the scale.")
     if result.protocol == "mannheim" and (result.imt_max_mm or 0) > 1.6 and not result.plaques:

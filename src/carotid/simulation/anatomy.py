@@ -68,7 +68,7 @@ def draw_artery(chance: Chance, x_mm: Floats, *, imt_mm: float | None = None, pl
     imt = imt_mm or float(np.clip(0.68 * np.exp(chance.normal(0.33)), 0.36, 1.55))
     diseased = not plain and chance.happens(0.5)
     walls = []
-    for outward, thickness, odds in ((-1, imt * chance.between(0.8, 1.2), 0.5), (1, imt, 0.85)):
+    for outward, thickness, odds in ((-1, imt * chance.between(0.8, 1.2), 0.6), (1, imt, 0.85)):
         base = thickness * (1 + chance.between(0.01, 0.09) * chance.wander(x, 5) + chance.between(0, 0.5) * bulb)
         base = base + thickness * chance.between(0, 0.04) * chance.wander(x, 1.2)
         lesions = tuple(
@@ -94,4 +94,7 @@ def _draw_lesion(chance: Chance, x_mm: Floats, bulb: Floats) -> Lesion:
     t = np.clip((x_mm - centre) / (length / 2), -1, 1)
     t = t + chance.between(-0.4, 0.4) * (1 - t**2)
     shape = (0.5 + 0.5 * np.cos(np.pi * t)) ** chance.between(0.5, 1.2)
-    return Lesion(centre, length, height * shape * np.exp(chance.between(0, 0.16) * chance.wander(x_mm, 1.3)))
+    lumps = chance.between(0, 0.16) * chance.wander(x_mm, 1.3) + chance.log_between(0.01, 0.12) * chance.wander(
+        x_mm, 0.5
+    )
+    return Lesion(centre, length, height * shape * np.exp(lumps))

@@ -1,6 +1,6 @@
 """From a medium to grey levels: pulse, beam, speckle, compounding, log compression and the scanner's filters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
@@ -31,12 +31,13 @@ class Scanner:
     contrast: float
     smoothing_mm: tuple[float, float]
     sharpening: float
+    edge_keeping: float
 
     @classmethod
     def draw(cls, chance: Chance) -> Self:
         modern = chance.happens(0.55)
-        white = chance.between(4, 19)
-        dynamic_range = white + chance.between(30, 50)
+        white = chance.between(4, 21)
+        dynamic_range = white + chance.between(27, 48)
         return cls(
             pulse_mm=chance.between(0.05, 0.11) if modern else chance.between(0.07, 0.145),
             ringing=chance.between(1, 1.35),
@@ -50,7 +51,14 @@ class Scanner:
             contrast=chance.between(0, 0.5),
             smoothing_mm=(chance.between(0.015, 0.06), chance.between(0.04, 0.3 if modern else 0.15)),
             sharpening=chance.between(0, 0.8) if modern else chance.between(0, 0.2),
+            edge_keeping=chance.between(0.3, 1) if modern and chance.happens(0.35) else 0,
         )
+
+    def darkened(self, blood_db: float, chance: Chance) -> Self:
+        """With the black level raised, as a sonographer turns the gain down until blood is nearly black."""
+        most_grey = chance.between(0, 0.3) if chance.happens(0.85) else 0.5
+        widest_db = max(24, (self.white_db - blood_db) / (1 - most_grey))
+        return replace(self, dynamic_range_db=min(self.dynamic_range_db, widest_db))
 
 
 def form_image(medium: Medium, scanner: Scanner, chance: Chance) -> tuple[Floats, Floats]:
@@ -87,6 +95,8 @@ def _pulse(scanner: Scanner) -> Floats:
 
 def _display(level_db: Floats, scanner: Scanner) -> Floats:
     grey = np.clip(1 + (level_db - scanner.white_db) / scanner.dynamic_range_db, 0, 1.1)
+    if scanner.edge_keeping:
+        grey = grey + scanner.edge_keeping * (cv2.medianBlur(grey, 5) - grey)
     down, across = scanner.smoothing_mm
     smooth = np.asarray(cv2.GaussianBlur(grey, (0, 0), sigmaX=across / COLUMN_MM, sigmaY=down / ROW_MM), np.float32)
     grey = np.clip(smooth + scanner.sharpening * (smooth - cv2.blur(smooth, (3, 13))), 0, 1) ** scanner.gamma

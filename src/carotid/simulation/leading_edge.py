@@ -16,21 +16,23 @@ from carotid.types import Floats, Mask
 
 _OFFSETS_MM = np.arange(-0.2, 0.27, 0.02, dtype=np.float32)[:, None]
 _FAINTEST_EDGE = 0.01
+# The adventitia goes on brightening behind its first echo, so on average its steepest rise is this far past its start.
+_ADVENTITIA_LAG_MM = 0.03
 
 
 def as_displayed(wall: WallShape, clean_picture: Floats) -> WallShape:
     """Where no edge shows, the interface itself stays the truth."""
     half_mm = (wall.ma_mm - wall.li_mm) / 2
     li = _edge(clean_picture, wall.li_mm, _OFFSETS_MM < np.minimum(half_mm, 0.2))
-    ma = _edge(clean_picture, wall.ma_mm, _OFFSETS_MM > -np.minimum(half_mm, 0.15))
+    ma = _edge(clean_picture, wall.ma_mm, _OFFSETS_MM > -np.minimum(half_mm, 0.15), _ADVENTITIA_LAG_MM)
     return replace(wall, li_mm=li, ma_mm=ma)
 
 
-def _edge(picture: Floats, depth_mm: Floats, allowed: Mask) -> Floats:
+def _edge(picture: Floats, depth_mm: Floats, allowed: Mask, lag_mm: float = 0) -> Floats:
     rows = ((depth_mm + _OFFSETS_MM) / ROW_MM).astype(np.float32)
     columns = np.tile(np.arange(len(depth_mm), dtype=np.float32), (len(rows), 1))
     profile = cv2.blur(cv2.remap(picture, columns, rows, cv2.INTER_CUBIC), (11, 1))
     rise = np.maximum(np.gradient(profile, axis=0), 0) * allowed
-    steepest = (rise**3 * _OFFSETS_MM).sum(axis=0) / ((rise**3).sum(axis=0) + 1e-18)
+    steepest = (rise**3 * _OFFSETS_MM).sum(axis=0) / ((rise**3).sum(axis=0) + 1e-18) - lag_mm
     height = rise.sum(axis=0) ** 2
     return np.asarray(depth_mm + smoothed(steepest * height / (height + _FAINTEST_EDGE**2), 0.8 / COLUMN_MM))

@@ -8,10 +8,10 @@ import numpy as np
 
 from carotid.boundaries import Boundaries
 from carotid.simulation.chance import Chance
-from carotid.simulation.imaging import Scanner, form_image
+from carotid.simulation.imaging import form_image
 from carotid.simulation.leading_edge import as_displayed
 from carotid.simulation.medium import COLUMN_MM, ROW_MM, rise
-from carotid.simulation.stills import compose_scene
+from carotid.simulation.stills import compose_scene, set_scanner
 from carotid.types import Floats, Pixels
 
 _SPECKLE_STATES = 4
@@ -57,7 +57,7 @@ class SimulatedLoop:
 def simulate_loop(seed: int, index: int = 0, *, frames: int = 120) -> SimulatedLoop:
     chance = Chance(seed, index, 2)
     medium, artery = compose_scene(chance, imt_mm=None, plain=True)
-    scanner, scale = Scanner.draw(chance), round(chance.between(0.05, 0.08), 4)
+    scanner, scale = set_scanner(chance, medium, artery), round(chance.between(0.05, 0.08), 4)
     looks, cleans = zip(*(form_image(medium, scanner, chance) for _ in range(_SPECKLE_STATES)), strict=True)
     artery = replace(artery, far=as_displayed(artery.far, cleans[0]))
     rate, heart_rate, distension = float(chance.count(25, 50)), chance.between(50, 95), chance.between(0.25, 0.8)

@@ -3,6 +3,7 @@
 Echo strengths are in decibels relative to a typical adventitia.
 """
 
+import cv2
 import numpy as np
 
 from carotid.geometry import span_of
@@ -32,6 +33,8 @@ class Medium:
         self.specular = np.zeros(shape, np.complex64)
         self.loss_db = np.zeros(shape, np.float32)
         self.acceptance_rad = chance.between(0.18, 0.7)
+        # Uneven fat bends the beam, so that in some necks a smooth interface shows as a string of beads.
+        self.aberration = chance.between(0, 1) ** 2
 
     def wander(self, length_mm: float) -> Floats:
         return self.chance.wander(self.x_mm, length_mm)
@@ -91,8 +94,10 @@ class Medium:
         """A thin reflector. It fades as it tilts away from the beam, and roughness breaks up its echo."""
         depth = self._per_column(depth_mm)
         tilt = np.arctan(np.gradient(depth, COLUMN_MM))
+        depth = depth + 0.035 * self.aberration * self.wander(0.4)
         facing = 0.15 + 0.85 * np.exp(-((tilt / self.acceptance_rad) ** 2))
         phase = self.chance.between(0, 6.3) + self.chance.between(0, 1.1) * self.wander(self.chance.between(0.5, 3))
+        phase = phase + 1.1 * self.aberration * self.wander(0.35)
         roughness_db = self.chance.between(0.3, 2.5) * self.wander(0.5)
         echo = amplitude(level_db + roughness_db) * facing * opacity * np.exp(1j * phase)
         row, part = np.divmod(depth / ROW_MM, 1)
@@ -100,6 +105,33 @@ class Medium:
         above = row[inside].astype(int)
         self.specular[above, inside] += (echo * (1 - part))[inside]
         self.specular[above + 1, inside] += (echo * part)[inside]
+
+    def crumple(self, relief_mm: float, patchiness_db: float) -> None:
+        """Bend and mottle all that has been painted, since no real layer is as even as a drawn one."""
+        grain_mm = self.chance.between(0.8, 2.5), self.chance.between(1.5, 4)
+        rows = self.z_mm / ROW_MM + self._enlarged(relief_mm / ROW_MM * self._field(*grain_mm))
+        columns = np.ascontiguousarray(np.broadcast_to(self.x_mm / COLUMN_MM, rows.shape))
+        gain = self._enlarged(amplitude(patchiness_db * self._field(*grain_mm)))
+        specular = self.specular.view(np.float32).reshape(*rows.shape, 2)
+        diffuse, specular = (
+            np.asarray(cv2.remap(each, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
+            for each in (self.diffuse, specular)
+        )
+        self.diffuse[:], self.specular[:] = diffuse * gain, specular.view(np.complex64)[..., 0] * gain
+
+    def smear(self, share: Floats, reach_mm: float) -> None:
+        """Blur in depth, and dull the mirrors, as where walls cross the thickness of the slice at a slant."""
+        blurred = cv2.GaussianBlur(self._power(), (1, 2 * round(3 * reach_mm / ROW_MM) + 1), reach_mm / ROW_MM)
+        share = self._per_column(share)
+        self.diffuse = np.sqrt((1 - share) * self.diffuse**2 + share * blurred)
+        self.specular *= np.sqrt(1 - share)
+
+    def ghost(self, delay_mm: float, spread_mm: float, level_db: float) -> None:
+        """Add a faint copy of every echo: later, as reverberation is, and wider, as side lobes are."""
+        power = cv2.resize(self._power(), None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+        power = cv2.GaussianBlur(power, (0, 0), sigmaX=spread_mm / COLUMN_MM / 4, sigmaY=0.1 * spread_mm / ROW_MM / 4)
+        late = np.pad(power, ((round(delay_mm / ROW_MM / 4), 0), (0, 0)))[: len(power)]
+        self.diffuse = np.sqrt(self.diffuse**2 + self._enlarged(late * amplitude(2 * level_db)))
 
     def shadow(self, depth_mm: Profile, loss_db: Profile, onset_mm: float = 0.6) -> None:
         """Weaken everything below a curve, or strengthen it if the loss is negative."""
@@ -110,12 +142,28 @@ class Medium:
             self.loss_db[:, span] += np.clip((self.z_mm - depth[span]) / onset_mm, 0, 1) * loss[span]
 
     def loss_at(self, depth_mm: Floats) -> Floats:
-        rows = np.clip(np.round(depth_mm / ROW_MM).astype(int), 0, len(self.z_mm) - 1)
-        return np.asarray(self.loss_db[rows, np.arange(len(rows))])
+        return self._along(self.loss_db, depth_mm)
+
+    def level_at(self, depth_mm: Floats) -> Floats:
+        """Of the scatterers' echo, as it reaches the probe."""
+        return np.asarray(20 * np.log10(self._along(self.diffuse, depth_mm) + 1e-6) - self.loss_at(depth_mm))
 
     def window(self, centre_mm: float, length_mm: float, edge_mm: float) -> Floats:
         """1 over a stretch of columns, falling to 0 on either side."""
         return rise((length_mm / 2 - np.abs(self.x_mm - centre_mm)) / edge_mm)
+
+    def _along(self, values: Floats, depth_mm: Floats) -> Floats:
+        rows = np.clip(np.round(depth_mm / ROW_MM).astype(int), 0, len(self.z_mm) - 1)
+        return np.asarray(values[rows, np.arange(len(rows))])
+
+    def _power(self) -> Floats:
+        return np.asarray(self.diffuse**2 + 2 * (self.specular.real**2 + self.specular.imag**2))
+
+    def _field(self, down_mm: float, across_mm: float) -> Floats:
+        return self.chance.texture(self.z_mm[::8] / down_mm, self.x_mm[::4] / across_mm)
+
+    def _enlarged(self, coarse: Floats) -> Floats:
+        return np.asarray(cv2.resize(coarse, self.diffuse.shape[::-1]), np.float32)
 
     def _per_column(self, profile: Profile) -> Floats:
         return np.broadcast_to(np.asarray(profile, np.float32), self.x_mm.shape)

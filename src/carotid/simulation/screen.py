@@ -48,6 +48,9 @@ def annotate(chance: Chance, screen: Pixels, wall: tuple[Points, Points] | None)
     if wall is None:
         return
     li, ma = wall
+    if chance.happens(0.06):
+        x, y = li[chance.count(0, len(li) - 1)]
+        _write(chance, screen, round(x), round(y) + chance.count(-8, 26), chance.count(14, 28))
     for _ in range(chance.count(1, 3) if chance.happens(0.35) else 0):
         at, size, outlined = chance.count(0, len(li) - 1), chance.count(3, 7), chance.happens(0.6)
         marker, grey = cv2.MARKER_CROSS if chance.happens(0.75) else cv2.MARKER_TILTED_CROSS, chance.count(150, 255)
@@ -70,7 +73,7 @@ def annotate(chance: Chance, screen: Pixels, wall: tuple[Points, Points] | None)
 
 def _write(chance: Chance, screen: Pixels, x: int, y: int, size: int) -> None:
     text = "".join(chance.rng.choice(_CHARACTERS, chance.count(2, 9)))
-    cv2.putText(screen, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, size / 28, chance.count(150, 255), chance.count(1, 2))
+    cv2.putText(screen, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, size / 28, chance.count(150, 255), chance.count(1, 3))
 
 
 def _trace(screen: Pixels, line: Floats, grey: int) -> None:

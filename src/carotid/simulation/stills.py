@@ -35,11 +35,11 @@ def simulate_scan(seed: int, index: int = 0, *, imt_mm: float | None = None, pla
 
     Args:
         imt_mm: The far wall's typical thickness; by default a draw from 0.36 to 1.55 mm.
-        plain: No plaque, shadow or loss of contact.
+        plain: No plaque, shadow or loss of contact, and the plane holds the artery's axis.
     """
     chance = Chance(seed, index)
     medium, artery = compose_scene(chance, imt_mm=imt_mm, plain=plain)
-    picture, clean = form_image(medium, Scanner.draw(chance), chance)
+    picture, clean = form_image(medium, set_scanner(chance, medium, artery), chance)
     artery = replace(artery, far=as_displayed(artery.far, clean))
     mm_per_pixel = _draw_scale(chance)
     screen, left, top = frame_picture(chance, digitise(picture, mm_per_pixel))
@@ -80,6 +80,15 @@ def compose_scene(chance: Chance, *, imt_mm: float | None, plain: bool) -> tuple
         gap = chance.log_between(0.5, 3) * np.exp(0.25 * medium.wander(9))
         paint_vein(medium, artery.near.ma_mm - gap, float(roof.mean()) - 4)
     paint_artery(medium, artery)
+    if not plain and chance.happens(0.5):
+        # The plane seldom passes through the axis of both the common carotid and its bulb.
+        stretch = medium.window(chance.between(0, 1) * columns * COLUMN_MM, chance.log_between(8, 70), 7)
+        slanting = np.maximum(
+            1 - artery.in_plane, artery.bulb if artery.bulb.any() and chance.happens(0.7) else stretch
+        )
+        medium.smear(chance.between(0.4, 0.97) * slanting**2, chance.log_between(0.08, 0.32))
+    for _ in range(chance.count(1, 2) if chance.happens(0.35) else 0):
+        medium.ghost(chance.log_between(0.3, 7), chance.log_between(0.4, 3), chance.between(-36, -21))
     if not plain and chance.happens(0.3):
         # Side lobes fill one end with a smooth haze.
         side = medium.window(chance.between(-0.1, 1.1) * columns * COLUMN_MM, chance.between(8, 30), 9)
@@ -106,6 +115,11 @@ def compose_scene(chance: Chance, *, imt_mm: float | None, plain: bool) -> tuple
             stripe = medium.window(chance.between(0, columns * COLUMN_MM), chance.between(1, 7), chance.between(0.5, 2))
             medium.shadow(chance.between(0, 0.8) * float(roof.min()), chance.between(6, 38) * stripe, 2)
     return medium, artery
+
+
+def set_scanner(chance: Chance, medium: Medium, artery: Artery) -> Scanner:
+    blood_db = medium.level_at((artery.near.li_mm + artery.far.li_mm) / 2)
+    return Scanner.draw(chance).darkened(float(np.median(blood_db)), chance)
 
 
 def _draped(depth_mm: Floats) -> Floats:

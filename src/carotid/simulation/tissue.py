@@ -36,11 +36,13 @@ def paint_neck(medium: Medium, sheath_top_mm: Floats, sheath_bottom_mm: Floats) 
     _paint_fascia(medium, top)
     if chance.happens(0.55):
         _paint_spine(medium, sheath_bottom_mm + chance.between(3.5, 11))
+    if chance.happens(0.8):
+        medium.crumple(chance.log_between(0.05, 0.45), chance.between(1, 5))
 
 
 def _paint_stratum(medium: Medium, top: Floats, bottom: Floats, *, muscle: bool) -> None:
     chance = medium.chance
-    level = chance.between(-42, -16) if muscle else chance.between(-24, -8)
+    level = chance.between(-42, -16) if muscle else chance.between(-27, -9)
     pennation = chance.normal(0.1) * medium.x_mm if muscle else 0
     medium.layer(
         top,

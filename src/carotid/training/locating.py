@@ -12,7 +12,7 @@ from carotid.training.labels import region_labels
 from carotid.training.loop import Task
 from carotid.types import Floats
 
-_ROWS, _COLUMNS = 112, 72
+_ROWS, _COLUMNS = 144, 88
 
 
 def locating(draw: Draw) -> Task:

@@ -64,8 +64,6 @@ def train_part(
 ) -> nn.Module:
     """Write `<name>.onnx`, from the one in `start`, from ImageNet weights or from nothing."""
     torch.manual_seed(seed)
-    # Numbers too small to matter are many times slower on a CPU.
-    torch.set_flush_denormal(True)
     network, rate = part.make(), part.rate
     encoder = getattr(network, "encoder", None)
     if start is not None and isinstance(network, unet.UNet):

@@ -6,14 +6,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from carotid.geometry import bridged_depth_at, depth_at
-from carotid.methods.grids import STRIP_MM, STRIP_ROWS, Strip, network_input
+from carotid.methods.grids import STRIP_COLUMNS, STRIP_MM, STRIP_ROWS, Strip, network_input
 from carotid.simulation.chance import Chance
 from carotid.training.augment import regraded, restretched
 from carotid.training.examples import Draw, Example
 from carotid.training.loop import Task
 from carotid.types import Floats
-
-_COLUMNS = 64
 
 
 def refining(draw: Draw) -> Task:
@@ -22,11 +20,11 @@ def refining(draw: Draw) -> Task:
             pass
         return drawn
 
-    return Task(sample, _loss, batch_size=12)
+    return Task(sample, _loss, batch_size=8)
 
 
 def _sample(chance: Chance, example: Example) -> tuple[Floats, ...] | None:
-    near = example.lines.near_li is not None and chance.happens(0.3)
+    near = example.lines.near_li is not None and chance.happens(0.4)
     traced = (example.lines.near_li, example.lines.near_ma) if near else (example.lines.far_li, example.lines.far_ma)
     guides = [line for line in traced if line is not None and np.isfinite(line[:, 1]).any()]
     if not guides:
@@ -34,9 +32,12 @@ def _sample(chance: Chance, example: Example) -> tuple[Floats, ...] | None:
     scale = restretched(chance, example.scan.scale)
     drawn_x = guides[0][np.isfinite(guides[0][:, 1]), 0]
     step = STRIP_MM[0] / scale[0]
-    margin = min(0.3 * _COLUMNS * step, float(drawn_x[-1] - drawn_x[0]) / 2)
-    x = chance.between(drawn_x[0] + margin, drawn_x[-1] - margin) + (np.arange(_COLUMNS) - _COLUMNS / 2) * step
-    depths = np.stack([np.full(_COLUMNS, np.nan) if line is None else depth_at(line, x) for line in traced])
+    margin = min(0.3 * STRIP_COLUMNS * step, float(drawn_x[-1] - drawn_x[0]) / 2)
+    x = (
+        chance.between(drawn_x[0] + margin, drawn_x[-1] - margin)
+        + (np.arange(STRIP_COLUMNS) - STRIP_COLUMNS / 2) * step
+    )
+    depths = np.stack([np.full(STRIP_COLUMNS, np.nan) if line is None else depth_at(line, x) for line in traced])
     rough = [bridged_depth_at(line, x) for line in (guides[0], guides[-1])]
 
     # The locator's error, which is largest in a plaque.

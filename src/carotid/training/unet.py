@@ -103,9 +103,9 @@ class UNet(nn.Module):
 
 def locator() -> UNet:
     """Maps: inside the adventitia; inside the lumen."""
-    return UNet((16, 24, 48, 64), 2, ((1, 2), (2, 1), (2, 3)))
+    return UNet((16, 24, 48, 96), 2, ((1, 2), (2, 1), (2, 3)))
 
 
 def refiner() -> UNet:
     """Maps, for the far wall and then the near one: LI, MA, and whether the wall is seen."""
-    return UNet((16, 32, 48, 64), 6, ((1, 2), (2, 3)))
+    return UNet((16, 32, 48, 96), 6, ((1, 2), (2, 3), (1, 1)))

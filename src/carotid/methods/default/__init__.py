@@ -47,7 +47,7 @@ def build(weights: Path) -> Finder:
             reasons.append("Two structures look like the artery. Check that the lines are on the common carotid.")
         elif course.confidence < _FULL_CONFIDENCE:
             reasons.append("The vessel is indistinct. Check that it is the carotid artery in long axis.")
-        return replace(lines, review_reasons=tuple(reasons))
+        return replace(lines, review_reasons=(*reasons, *lines.review_reasons))
 
     return find
 

@@ -1,24 +1,32 @@
 """Stage two: each wall's LI and MA, to a fraction of a pixel, with their doubt."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from carotid.boundaries import Boundaries
 from carotid.geometry import bridged, tidied
 from carotid.methods.default.locate import Course
-from carotid.methods.grids import COLUMN_MULTIPLE, STRIP_MM, STRIP_ROWS, Strip, network_input
+from carotid.methods.grids import COLUMN_MULTIPLE, STRIP_COLUMNS, STRIP_MM, STRIP_ROWS, Strip, network_input
 from carotid.methods.runtime import Network, probability
 from carotid.types import Floats, Mask, Pixels, Scale
 
 _ROWS = np.arange(STRIP_ROWS, dtype=np.float32)[:, None]
 _PEAK_REACH_ROWS = 6
+# Smaller chances change nothing, and their products would be denormal, which is many times slower.
+_LEAST_LOG = -30
 _THINNEST_WALL_MM = 0.2
-_MOST_DOUBT_MM = {"far": 0.3, "near": 0.4}
+_MOST_DOUBT_MM = 0.3
+# A plaque's outline is vaguer than a thin wall's, and its base may lie in its own shadow.
+_DOUBT_A_PLAQUE_MM = np.array([[0.4], [0.5]])
+_PLAQUE_MM = 1.5
+_PLAQUE_CHANCE = {"far": 0.2, "near": 0.4}
 
 
 def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course) -> Boundaries:
     step = STRIP_MM[0] / mm_per_pixel[0]
-    columns = COLUMN_MULTIPLE * (int((course.x[-1] - course.x[0]) / step / COLUMN_MULTIPLE) + 2)
+    columns = max(STRIP_COLUMNS, COLUMN_MULTIPLE * (int((course.x[-1] - course.x[0]) / step / COLUMN_MULTIPLE) + 2))
     x = (course.x[0] + course.x[-1]) / 2 + (np.arange(columns) - (columns - 1) / 2) * step
     strips = [
         Strip.along(x, np.interp(x, course.x, bridged(li)), np.interp(x, course.x, bridged(ma)), outward, mm_per_pixel)
@@ -28,24 +36,42 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
     logits = refiner(np.stack([network_input(grey) for grey in greys]))
 
     located = (x > course.x[0] - step) & (x < course.x[-1] + step) & (x >= 0) & (x <= pixels.shape[1] - 1)
-    lines, doubts = {}, {}
+    lines, doubts, reasons = {}, {}, []
     for wall, strip, grey, maps in zip(("far", "near"), strips, greys, (logits[0, :3], logits[1, 3:]), strict=True):
-        rows, doubt_mm = _read_distributions(maps[:2])
-        y = strip.y_of(rows)
-        thickness_mm = (rows[1] - rows[0]) * STRIP_MM[1]
-        # A plaque's outline is vaguer than a thin wall's, and its base may lie in its own shadow.
-        plaque_mm = np.maximum(0, thickness_mm - 0.9)
-        present = (probability(maps[2].mean(axis=0)) > 0.5) & ((y >= 0) & (y <= pixels.shape[0] - 1)).all(axis=0)
-        present &= _has_echo(grey, rows)
-        ma_seen = _stretches(present & (doubt_mm[1] < _MOST_DOUBT_MM[wall] + 0.5 * plaque_mm))
-        li_sure = (doubt_mm[0] < _MOST_DOUBT_MM[wall] + 0.25 * plaque_mm) & (thickness_mm > _THINNEST_WALL_MM)
-        for interface, seen, depth, doubt in zip(
-            ("li", "ma"), (_stretches(ma_seen & li_sure), ma_seen), y, doubt_mm, strict=True
-        ):
-            if seen[located].sum() > 1:
-                lines[f"{wall}_{interface}"] = np.c_[x, np.where(seen, depth, np.nan)][located]
+        chance = _chances(maps[:2])
+        rows, doubt_mm = _read_distributions(chance)
+        present = (probability(maps[2].mean(axis=0)) > 0.5) & _has_echo(grey, rows) & _within(strip.y_of(rows), pixels)
+        seen = _seen(rows, doubt_mm, present)
+        # A faint plaque and haze over a thin wall look alike, and the refiner gives each a peak. The plaque's is taken,
+        # since a reader can dismiss it with a click but would have to trace one that was left out.
+        thick = chance[0] * (_ROWS < rows[1] - _PLAQUE_MM / STRIP_MM[1]) + np.exp(_LEAST_LOG)
+        untraced = located & seen[1] & ~(seen[0] & (_thickness_mm(rows) > _PLAQUE_MM))
+        if (faint := tidied(untraced & (thick.sum(axis=0) > _PLAQUE_CHANCE[wall]), fill=3, drop=10)).any():
+            reasons.append(f"What may be plaque on the {wall} wall has no clear edge. Check it.")
+            chance[0][:, faint] = (thick / thick.sum(axis=0))[:, faint]
+            rows, doubt_mm = _read_distributions(chance)
+            seen = _seen(rows, doubt_mm, present & _within(strip.y_of(rows), pixels))
+        for interface, drawn, depth, doubt in zip(("li", "ma"), seen, strip.y_of(rows), doubt_mm, strict=True):
+            if drawn[located].sum() > 1:
+                lines[f"{wall}_{interface}"] = np.c_[x, np.where(drawn, depth, np.nan)][located]
                 doubts[f"{wall}_{interface}"] = doubt[located]
-    return Boundaries.from_lines(lines, doubts)
+    return replace(Boundaries.from_lines(lines, doubts), review_reasons=tuple(reasons))
+
+
+def _thickness_mm(rows: Floats) -> Floats:
+    return np.asarray((rows[1] - rows[0]) * STRIP_MM[1])
+
+
+def _seen(rows: Floats, doubt_mm: Floats, present: Mask) -> tuple[Mask, Mask]:
+    """Where LI is drawn, and where MA is."""
+    thickness_mm = _thickness_mm(rows)
+    sure = doubt_mm < _MOST_DOUBT_MM + _DOUBT_A_PLAQUE_MM * np.maximum(0, thickness_mm - 0.9)
+    ma_seen = _stretches(present & sure[1])
+    return _stretches(ma_seen & sure[0] & (thickness_mm > _THINNEST_WALL_MM)), ma_seen
+
+
+def _within(y: Floats, pixels: Pixels) -> Mask:
+    return np.asarray(((y >= 0) & (y <= len(pixels) - 1)).all(axis=0))
 
 
 def _has_echo(grey: Floats, rows: Floats) -> Mask:
@@ -58,17 +84,20 @@ def _stretches(seen: Mask) -> Mask:
     return tidied(seen, fill=round(0.7 / STRIP_MM[0]), drop=round(4 / STRIP_MM[0]))
 
 
-def _read_distributions(logits: Floats) -> tuple[Floats, Floats]:
+def _chances(logits: Floats) -> Floats:
+    chance = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), _LEAST_LOG))
+    return np.asarray(chance / chance.sum(axis=1, keepdims=True))
+
+
+def _read_distributions(chance: Floats) -> tuple[Floats, Floats]:
     """Each column's row, and its spread in mm.
 
     The row is the mean about the likeliest peak, since the mean of two rival peaks is a place where nothing is. The
     spread is of the whole distribution about that row, so a rival counts as doubt.
     """
-    chance = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chance /= chance.sum(axis=1, keepdims=True)
     peak = np.stack([cv2.GaussianBlur(each, (0, 0), sigmaX=2, sigmaY=2) for each in chance]).argmax(axis=1)
     rows = peak.astype(np.float32)
     for _ in range(2):
-        near_peak = chance * np.exp(-0.5 * np.minimum(((_ROWS - rows[:, None]) / _PEAK_REACH_ROWS) ** 2, 60)) + 1e-30
+        near_peak = chance * np.exp(np.maximum(-0.5 * ((_ROWS - rows[:, None]) / _PEAK_REACH_ROWS) ** 2, _LEAST_LOG))
         rows = (near_peak * _ROWS).sum(axis=1) / near_peak.sum(axis=1)
     return rows, np.sqrt((chance * (_ROWS - rows[:, None]) ** 2).sum(axis=1)) * STRIP_MM[1]

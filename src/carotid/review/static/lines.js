@@ -4,6 +4,8 @@
 export const NAMES = ["near_ma", "near_li", "far_li", "far_ma"];
 const STEP_MM = 0.24;
 const SNAP_REACH_MM = 0.2;
+// The method puts the far MA this far above its echo's steepest rise (see simulation/leading_edge.py), so snapping does.
+const ADVENTITIA_LAG_MM = 0.03;
 const LEAST_GAP_MM = 0.1;
 
 export function depthAt(line, x) {
@@ -28,6 +30,7 @@ export function greyAt({ rgba, width, height }, x, y) {
 function snapOffsets(points, name, picture, scale) {
   const half = 0.07 / scale[1];
   const offsets = Array.from({ length: 21 }, (_, at) => ((at - 10) / 10) * (SNAP_REACH_MM / scale[1]));
+  const lag = name === "far_ma" ? ADVENTITIA_LAG_MM / scale[1] : 0;
   const rises = points.map(([x, y]) =>
     offsets.map((offset) => (y === null ? 0 : greyAt(picture, x, y + offset + half) - greyAt(picture, x, y + offset - half))),
   );
@@ -38,7 +41,7 @@ function snapOffsets(points, name, picture, scale) {
       const rise = neighbours.reduce((sum, each) => sum + each[row], 0) / neighbours.length;
       const weight = (name.startsWith("far") ? Math.max(0, rise) : Math.abs(rise)) ** 5;
       total += weight;
-      moment += weight * offset;
+      moment += weight * (offset - lag);
     });
     return moment / total;
   });

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -29,26 +30,29 @@ from carotid.training.fcn import Fcn
 CAROTID = str(Path(sys.executable).with_name("carotid"))
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The median processor time, that of any child processes included."""
+def in_turns(*works: Callable[[], object], repeats: int = 3) -> list[float]:
+    """Each one's median processor time, child processes included. They take turns, so a machine's drift cancels."""
 
-    def clock() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    work()
-    times = []
-    for _ in range(repeats):
-        start = clock()
+    def once(work: Callable[[], object]) -> float:
+        start = _clock()
         work()
-        times.append(clock() - start)
-    return float(np.median(times))
+        return _clock() - start
+
+    return np.median([list(map(once, works)) for _ in range(1 + repeats)][1:], axis=0).tolist()
 
 
-def one_pass(network: torch.nn.Module, rows: int, columns: int, folder: Path) -> float:
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    return in_turns(work, repeats=repeats)[0]
+
+
+def _clock() -> float:
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def one_pass(network: torch.nn.Module, rows: int, columns: int, folder: Path) -> Callable[[], object]:
     picture = torch.rand(1, 1, rows, columns)
     export_onnx(network, picture[..., :64, :64], folder / "baseline.onnx")
-    session = Network(folder / "baseline.onnx")
-    return seconds(lambda: session(picture.numpy()))
+    return partial(Network(folder / "baseline.onnx"), picture.numpy())
 
 
 def main(folder: Path) -> None:
@@ -61,9 +65,16 @@ def main(folder: Path) -> None:
         for index, scan in enumerate(simulate_scan(31, index).scan for index in range(40)):
             cv2.imwrite(str(folder / f"{index}.png"), scan.pixels)
             scans.append((folder / f"{index}.png", scan.scale[0]))
-    papers, encoder = (one_pass(network, 448, 608, folder) for network in (Fcn(), Encoder()))
-    stand_in = 64 * one_pass(CaroSegDeepStandIn(), 512, 128, folder)
-    still = seconds(lambda: [carotid.measure(path, mm_per_pixel=scale) for path, scale in scans]) / len(scans)
+    path, scale = scans[0]
+    commands = {"cold measure": ["measure", path, "--mm-per-pixel", str(scale or 0.06)], "--help": ["--help"]}
+    papers, encoder, patch, stills, *starts = in_turns(
+        *(one_pass(network, 448, 608, folder) for network in (Fcn(), Encoder())),
+        one_pass(CaroSegDeepStandIn(), 512, 128, folder),
+        lambda: [carotid.measure(path, mm_per_pixel=scale) for path, scale in scans],
+        *(partial(subprocess.run, [CAROTID, *each], capture_output=True, check=True) for each in commands.values()),
+        repeats=7,
+    )
+    still, stand_in = stills / len(scans), 64 * patch
     print(f"file to numbers: {1000 * still:.1f} ms a scan, over {len(scans)} scans")
     for name, cost in (
         ("fcn-wall at 448 x 608", papers),
@@ -72,12 +83,7 @@ def main(folder: Path) -> None:
     ):
         print(f"  {cost / still:.0f} times as fast as {name} ({cost:.2f} s)")
 
-    path, scale = scans[0]
-    for name, arguments in (
-        ("cold measure", ["measure", path, "--mm-per-pixel", str(scale or 0.06)]),
-        ("--help", ["--help"]),
-    ):
-        cost = seconds(lambda: subprocess.run([CAROTID, *arguments], capture_output=True, check=True))  # noqa: B023
+    for name, cost in zip(commands, starts, strict=True):
         print(f"{name}: {cost:.2f} s, {cost / papers:.2f} passes of fcn-wall")
 
     known = simulate_loop(31, frames=300)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
@@ -26,6 +27,9 @@ def open_picture(file: BinaryIO, kind: str) -> Recording:
         image.seek(1)
         count = count if image.size == size else 1  # Otherwise the second page is a thumbnail.
 
+    if kind == "PNG":
+        return Recording(size[1], size[0], 1, lambda indices: ((index, _png_pixels(file)) for index in indices))
+
     def frames(indices: Sequence[int]) -> Frames:
         for index in indices:
             try:
@@ -37,6 +41,15 @@ def open_picture(file: BinaryIO, kind: str) -> Recording:
                 yield index, None
 
     return Recording(size[1], size[0], count, frames)
+
+
+def _png_pixels(file: BinaryIO) -> Pixels:
+    """Decoding is a seventh of a scan's time with Pillow, and OpenCV takes a third less."""
+    file.seek(0)
+    as_stored = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    if (pixels := cv2.imdecode(np.frombuffer(file.read(), np.uint8), as_stored)) is None:
+        raise InputError("The file is cut short or damaged.")
+    return eight_bit(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
 
 
 def _pixels(image: Image.Image) -> Pixels:

@@ -154,6 +154,14 @@ def test_with_no_rate_there_is_no_heart_rate(tmp_path):
     assert motion.beats == 3 and motion.heart_rate_bpm is motion.time_s is None
 
 
+def test_a_loop_that_begins_on_a_peak_keeps_its_one_whole_beat():
+    phase = (np.arange(100) + 8) % 40
+    diameter = 6 + 0.4 * np.minimum(phase / 8, (40 - phase) / 32) + np.random.default_rng(0).normal(0, 0.002, 100)
+    diameter[:2] = 6.4, 6.4005
+    (beat,) = find_beats(np.arange(100) / 35, diameter, np.zeros(100))
+    assert beat.steady and (beat.start, beat.peak, beat.end) == (32, 40, 72)
+
+
 def test_noise_and_drift_are_not_beats():
     times = np.arange(200) / 30
     for diameter in (6 + np.random.default_rng(0).normal(0, 0.02, 200), 6 + 0.1 * times, np.full(200, 6.0)):

@@ -89,6 +89,9 @@ def _marks_by_shape(times: Floats, wave: Floats) -> list[tuple[int, float]]:
         # Of a flat diastole, the end.
         trough = wave[before : after + 1]
         feet.append(before + int(np.flatnonzero(trough <= trough.min() + min(noise, 0.02 * usual))[-1]))
+    if wave[peaks[0]] - wave[feet[0]] < 0.3 * usual:
+        # The loop began in systole, so its first dip is noise on that peak.
+        feet[0] = 0
     inner = [foot for foot in feet if 0 < foot < last]
     floor = float(np.median(wave[inner])) if inner else float(wave.min())
     lags = {foot: _half_rise(times, wave, foot, peak) - times[foot] for foot, peak in zip(feet, peaks, strict=False)}

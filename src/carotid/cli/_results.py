@@ -46,12 +46,10 @@ class Results:
 def _cells(record: dict[str, Any]) -> list[str]:
     notes = list(record["reasons"])
     if (motion := record["motion"]) and motion["beats"]:
+        beats = f"{motion['beats']} beat{'s' * (motion['beats'] > 1)}"
         beta = f", beta {motion['beta_stiffness']:.1f}" if motion["beta_stiffness"] else ""
-        notes.insert(
-            0,
-            "{beats} beats, distension {distension_mm:.2f} mm, strain {strain_percent:.1f}%".format(**motion)
-            + f"{beta}.",
-        )
+        stretch = "distension {distension_mm:.2f} mm, strain {strain_percent:.1f}%".format(**motion)
+        notes.insert(0, f"{beats}, {stretch}{beta}.")
     notes += [f"Calibrated to {record['calibration']}."] * bool(record["calibration"])
     notes += ["Corrected."] * record["corrected"] + [f"Same picture as {record['duplicate_of']}."] * bool(
         record["duplicate_of"]

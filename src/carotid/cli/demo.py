@@ -8,7 +8,7 @@ import typer
 from carotid.cli import measure
 from carotid.cli._console import AsJson, say
 
-_SEED = 7
+_SEED = 19
 
 
 def run(
@@ -18,7 +18,7 @@ def run(
     """Simulate a few scans, measure them and draw them."""
     from carotid.simulation.dataset import write_dataset
 
-    folders = {out / "stills": (8, 1), out / "loops": (1, 100)}
+    folders = {out / "stills": (8, 1), out / "loops": (1, 150)}
     for folder, (count, frames) in folders.items():
         if not (folder / "scans.csv").exists():
             write_dataset(folder, count, seed=_SEED, frames=frames)

@@ -94,7 +94,6 @@ def _draw_lesion(chance: Chance, x_mm: Floats, bulb: Floats) -> Lesion:
     t = np.clip((x_mm - centre) / (length / 2), -1, 1)
     t = t + chance.between(-0.4, 0.4) * (1 - t**2)
     shape = (0.5 + 0.5 * np.cos(np.pi * t)) ** chance.between(0.5, 1.2)
-    lumps = chance.between(0, 0.16) * chance.wander(x_mm, 1.3) + chance.log_between(0.01, 0.12) * chance.wander(
-        x_mm, 0.5
-    )
+    lumps = chance.between(0, 0.16) * chance.wander(x_mm, 1.3)
+    lumps = lumps + chance.log_between(0.01, 0.12) * chance.wander(x_mm, 0.5)
     return Lesion(centre, length, height * shape * np.exp(lumps))

@@ -83,9 +83,8 @@ def compose_scene(chance: Chance, *, imt_mm: float | None, plain: bool) -> tuple
     if not plain and chance.happens(0.5):
         # The plane seldom passes through the axis of both the common carotid and its bulb.
         stretch = medium.window(chance.between(0, 1) * columns * COLUMN_MM, chance.log_between(8, 70), 7)
-        slanting = np.maximum(
-            1 - artery.in_plane, artery.bulb if artery.bulb.any() and chance.happens(0.7) else stretch
-        )
+        off_axis = artery.bulb if artery.bulb.any() and chance.happens(0.7) else stretch
+        slanting = np.maximum(1 - artery.in_plane, off_axis)
         medium.smear(chance.between(0.4, 0.97) * slanting**2, chance.log_between(0.08, 0.32))
     for _ in range(chance.count(1, 2) if chance.happens(0.35) else 0):
         medium.ghost(chance.log_between(0.3, 7), chance.log_between(0.4, 3), chance.between(-36, -21))

@@ -18,7 +18,7 @@ from carotid.scan import Region, Scan
 from carotid.study import corrections
 from carotid.study.corrections import Correction, MovedScan
 from carotid.study.jobs import split, stamp_of
-from carotid.study.records import record, with_lines
+from carotid.study.records import Record, record, with_lines
 from carotid.study.store import Stored, Study
 
 _BANDS_MM = (10, 7.5, 14)
@@ -64,7 +64,7 @@ def open_scan(study: Study, scan: int, blind_reader: str | None) -> dict[str, An
         view |= {
             "result": numbers["result"] | {"motion": known["motion"]},
             "automatic_imt_mm": known["automatic_imt_mean_mm"],
-            "motion": with_lines(study, known)["motion"],
+            "motion": _motion(study, known),
             "sampled": known["_sampled"],
             "reader": known["reader"],
         }
@@ -90,9 +90,12 @@ def measured(study: Study, scan: int, state: Correction, blind: bool, *, motion:
 def save(study: Study, scan: int, state: Correction, reader: str, *, after: int, blind: bool) -> dict[str, Any]:
     answer = measured(study, scan, state, blind, motion=True)
     edit = corrections.save_correction(study, scan, state, answer["result"], reader, after=after, blind=blind)
-    known = record(study, scan)
-    motion = with_lines(study, known)["motion"] if known["motion"] and not blind else None
-    return answer | {"edit": edit, "motion": motion}
+    return answer | {"edit": edit, "motion": None if blind else _motion(study, record(study, scan))}
+
+
+def _motion(study: Study, known: Record) -> dict[str, Any] | None:
+    """A loop's, with its value for each frame. A still's lines are not read again for it."""
+    return with_lines(study, known)["motion"] if known["motion"] else None
 
 
 def detect(

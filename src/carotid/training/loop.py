@@ -1,6 +1,5 @@
 """The training loop: seeded step by step, so that a resumed run ends where an unbroken one does."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +17,7 @@ from carotid.simulation.chance import Chance
 from carotid.training.cuda import RecordedStep
 from carotid.training.optimiser import Optimiser
 from carotid.types import Floats
+from carotid.workers import usable_cores
 
 _CHECKPOINT_EVERY_S = 60
 
@@ -109,6 +109,6 @@ def _batches(task: Task, seed: int, steps: range, *, cuda: bool) -> Iterable[lis
     if not cuda or sys.platform != "linux":
         return (source[step] for step in steps)
     return DataLoader(
-        source, batch_size=None, sampler=steps, num_workers=len(os.sched_getaffinity(0)), pin_memory=True,
+        source, batch_size=None, sampler=steps, num_workers=usable_cores(), pin_memory=True,
         multiprocessing_context="fork", worker_init_fn=lambda worker: cv2.setNumThreads(0),
     )  # fmt: skip

@@ -17,6 +17,7 @@ from carotid.methods.model import Model
 from carotid.training.examples import Example, cache_shard, mixing, simulated_shard
 from carotid.training.networks import PARTS, train_part
 from carotid.training.shallow import train_shallow
+from carotid.workers import usable_cores
 
 SEED = 1
 SHARDS = 64
@@ -24,7 +25,7 @@ STEPS = {"locator": 12_000, "refiner": 23_000}
 
 
 def simulate(shards: int, work: Path) -> list[Example]:
-    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(0,)) as pool:
+    with ProcessPoolExecutor(usable_cores(), initializer=cv2.setNumThreads, initargs=(0,)) as pool:
         list(pool.map(partial(cache_shard, SEED, cache=work), range(shards)))
     return [each for shard in range(shards) for each in simulated_shard(SEED, shard, work)]
 

@@ -7,7 +7,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from typing import Generic, TypeVar
 
@@ -96,7 +96,7 @@ class _Pool(Generic[_Item, _Result]):
     def submit(self, batch: Sequence[_Item]) -> "Future[list[_Result | _Failure]]":
         try:
             return self.executor.submit(_run_batch, self.function, batch, not self.remote)
-        except RuntimeError:  # The pool has broken since it was last used.
+        except BrokenExecutor:
             if self.remote:
                 raise
             self._stop()

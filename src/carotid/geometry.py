@@ -38,9 +38,15 @@ def _distances_to_segments(points: Points, start: Points, step: Points) -> Float
         return np.concatenate([_distances_to_segments(part, *_within_reach(part, start, step)) for part in parts])
     length = np.hypot(*step.T)
     heading = np.where(length > 1e-12, step.T / np.maximum(length, 1e-12), [[1], [0]])
-    along, across = (points @ axis - (start.T * axis).sum(axis=0) for axis in (heading, heading[::-1] * [[1], [-1]]))
-    along -= np.minimum(np.maximum(along, 0), length)
-    return np.asarray(np.sqrt((along * along + across * across).min(axis=1)))
+    # One product gives each point's place along and across each segment, from its middle; the rest is done in place.
+    axes = np.stack([heading, heading[::-1] * [[1], [-1]]])
+    origins = ((start + step / 2).T * axes).sum(axis=1, keepdims=True)
+    along, across = np.column_stack([points, -np.ones(len(points))]) @ np.concatenate([axes, origins], axis=1)
+    np.abs(along, out=along)
+    along -= np.minimum(along, length / 2)
+    along *= along
+    along += across * across
+    return np.asarray(np.sqrt(along.min(axis=1)))
 
 
 def _within_reach(points: Points, start: Points, step: Points) -> tuple[Points, Points]:

@@ -25,13 +25,12 @@ def strength(probability: Floats, piece: Mask) -> float:
 def edges(probability: Floats, piece: Mask, y: Floats) -> tuple[Floats, Floats]:
     """A patch's top and bottom in each column, finer than a row. A hole, such as a flow divider, counts as inside."""
     about = cv2.dilate(piece.astype(np.uint8), np.ones((3, 1), np.uint8))
-    firm = np.clip(2 * probability * about - 0.5, 0, 1)
+    rows, step = span_of(about.any(axis=1)), y[1] - y[0]
+    firm = np.clip(2 * probability[rows] * about[rows] - 0.5, 0, 1)
     from_top, from_bottom = np.maximum.accumulate(firm), np.maximum.accumulate(firm[::-1])
     peak = np.where(from_top[-1] > 0.5, from_top[-1], np.nan)
-    step = y[1] - y[0]
-    return y[-1] + step / 2 - step * from_top.sum(axis=0) / peak, y[0] - step / 2 + step * from_bottom.sum(
-        axis=0
-    ) / peak
+    top = y[rows][-1] + step / 2 - step * from_top.sum(axis=0) / peak
+    return top, y[rows][0] - step / 2 + step * from_bottom.sum(axis=0) / peak
 
 
 def outline(probability: Floats, grid: Grid, upper: str, lower: str, least_sureness: float = 0.5) -> Boundaries:

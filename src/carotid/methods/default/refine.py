@@ -95,9 +95,8 @@ def _read_distributions(chance: Floats) -> tuple[Floats, Floats]:
     The row is the mean about the likeliest peak, since the mean of two rival peaks is a place where nothing is. The
     spread is of the whole distribution about that row, so a rival counts as doubt.
     """
-    peak = np.stack([cv2.GaussianBlur(each, (0, 0), sigmaX=2, sigmaY=2) for each in chance]).argmax(axis=1)
-    rows = peak.astype(np.float32)
+    rows = np.stack([cv2.GaussianBlur(each, (0, 0), 2).argmax(axis=0) for each in chance], dtype=np.float32)
     for _ in range(2):
         near_peak = chance * np.exp(np.maximum(-0.5 * ((_ROWS - rows[:, None]) / _PEAK_REACH_ROWS) ** 2, _LEAST_LOG))
-        rows = (near_peak * _ROWS).sum(axis=1) / near_peak.sum(axis=1)
+        rows = _ROWS[:, 0] @ near_peak / near_peak.sum(axis=1)
     return rows, np.sqrt((chance * (_ROWS - rows[:, None]) ** 2).sum(axis=1)) * STRIP_MM[1]

@@ -6,7 +6,7 @@ import pytest
 from helpers import SCALE, clear_scan
 
 import carotid
-from carotid.geometry import depth_at
+from carotid.geometry import bridged_depth_at, depth_at
 from carotid.phenotypes import describe
 from carotid.simulation import simulate_impostor, simulate_scan
 from carotid.simulation.impostors import IMPOSTORS
@@ -54,6 +54,26 @@ def test_a_shadow_leaves_a_gap():
     assert np.isfinite(depth_at(result.boundaries.far_li, np.array([200.0, 440]))).all()
     assert result.imt_segment_x[1] < 305
     assert any(y is None for _, y in result.to_dict()["boundaries"]["far_li"])
+
+
+def without_far_intima(left, right):
+    pixels, truth = clear_scan()
+    y, x = np.arange(len(pixels))[:, None], np.arange(pixels.shape[1], dtype=float)
+    li, ma = (bridged_depth_at(line, x) for line in (truth.far_li, truth.far_ma))
+    return np.where((y > li - 30) & (y < ma - 2) & (x >= left) & (x < right), 0, pixels).astype(np.uint8)
+
+
+def test_an_intima_that_drops_out_leaves_a_gap_in_li_alone():
+    result = measure(without_far_intima(320, 380))
+    assert np.isnan(depth_at(result.boundaries.far_li, np.array([340.0, 360]))).all()
+    assert np.isfinite(depth_at(result.boundaries.far_li, np.array([290.0, 410]))).all()
+    assert np.isfinite(depth_at(result.boundaries.far_ma, np.array([340.0, 360]))).all()
+    assert result.status == "ok" and result.imt_mean_mm == pytest.approx(0.7, abs=0.06)
+
+
+def test_a_far_wall_with_no_intima_gives_no_imt():
+    result = measure(without_far_intima(0, 999))
+    assert result.status != "ok" and result.imt_mean_mm is None
 
 
 def test_a_near_wall_with_no_intima_gives_no_lumen_but_keeps_the_imt():

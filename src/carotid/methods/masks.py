@@ -25,7 +25,7 @@ def strength(probability: Floats, piece: Mask) -> float:
 def edges(probability: Floats, piece: Mask, y: Floats) -> tuple[Floats, Floats]:
     """A patch's top and bottom in each column, finer than a row. A hole, such as a flow divider, counts as inside."""
     about = cv2.dilate(piece.astype(np.uint8), np.ones((3, 1), np.uint8))
-    rows, step = span_of(about.any(axis=1)), y[1] - y[0]
+    rows, step = span_of(about.max(axis=1) > 0), y[1] - y[0]
     firm = np.clip(2 * probability[rows] * about[rows] - 0.5, 0, 1)
     from_top, from_bottom = np.maximum.accumulate(firm), np.maximum.accumulate(firm[::-1])
     peak = np.where(from_top[-1] > 0.5, from_top[-1], np.nan)

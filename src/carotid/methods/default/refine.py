@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from carotid.boundaries import Boundaries
-from carotid.geometry import bridged, tidied
+from carotid.geometry import bridged, smoothed, tidied
 from carotid.methods.default.locate import Course
 from carotid.methods.grids import COLUMN_MULTIPLE, STRIP_COLUMNS, STRIP_MM, STRIP_ROWS, Strip, network_input
 from carotid.methods.runtime import Network, probability
@@ -18,6 +18,9 @@ _PEAK_REACH_ROWS = 6
 _LEAST_LOG = -30
 _THINNEST_WALL_MM = 0.2
 _MOST_DOUBT_MM = 0.3
+_FAINTEST_ECHO_GREY = 2
+_LEAST_INTIMA_MM = 6.0
+_SHORTEST_DROPOUT_MM = 1.5
 # A plaque's outline is vaguer than a thin wall's, and its base may lie in its own shadow.
 _DOUBT_A_PLAQUE_MM = np.array([[0.4], [0.5]])
 _PLAQUE_MM = 1.5
@@ -51,6 +54,12 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
             chance[0][:, faint] = (thick / thick.sum(axis=0))[:, faint]
             rows, doubt_mm = _read_distributions(chance)
             seen = _seen(rows, doubt_mm, present & _within(strip.y_of(rows), pixels))
+        if wall == "far":
+            dropped = _dropped_out(grey, rows)
+            doubt_mm[0, dropped] = np.maximum(doubt_mm[0, dropped], _MOST_DOUBT_MM)
+            # With no intima left to measure, the guess stays: it is near enough for a diameter, and its doubt bars IMT.
+            if tidied(seen[0] & ~dropped & located, fill=0, drop=round(_LEAST_INTIMA_MM / STRIP_MM[0])).any():
+                seen = _stretches(seen[0] & ~dropped), seen[1]
         for interface, drawn, depth, doubt in zip(("li", "ma"), seen, strip.y_of(rows), doubt_mm, strict=True):
             if drawn[located].sum() > 1:
                 lines[f"{wall}_{interface}"] = np.c_[x, np.where(drawn, depth, np.nan)][located]
@@ -78,6 +87,15 @@ def _has_echo(grey: Floats, rows: Floats) -> Mask:
     """The network can carry a line on into a screen's blank margin, where there is nothing to see."""
     about = (_ROWS > rows[0] - 10) & (_ROWS < rows[1] + 14)
     return np.asarray(np.where(about, grey, 0).max(axis=0) - np.where(about, grey, 255).min(axis=0) > 4)
+
+
+def _dropped_out(grey: Floats, rows: Floats) -> Mask:
+    """Where a thin wall's intima is no brighter than the blood above it. The network guesses its way across these."""
+    about = (rows[0].round() + np.arange(-12, 6)[:, None]).clip(0, STRIP_ROWS - 1).astype(int)
+    levels = np.take_along_axis(grey, about, axis=0)
+    echo = smoothed(levels[-6:].max(axis=0) - levels[:8].mean(axis=0), 0.5 / STRIP_MM[0])
+    silent = (echo < _FAINTEST_ECHO_GREY) & (_thickness_mm(rows) < _PLAQUE_MM)
+    return tidied(silent, fill=0, drop=round(_SHORTEST_DROPOUT_MM / STRIP_MM[0]))
 
 
 def _stretches(seen: Mask) -> Mask:

@@ -28,6 +28,10 @@ class Example:
     lines: Boundaries
     anatomy: Boundaries | None = None
 
+    @property
+    def simulated(self) -> bool:
+        return self.anatomy is not None
+
 
 Draw: TypeAlias = Callable[[Chance], Example]
 

@@ -60,6 +60,8 @@ def fit(
     """
     cuda = torch.cuda.is_available()
     device = "cuda" if cuda else "cpu"
+    # A processor without bfloat16 emulates it, which is slower than full precision.
+    halved = cuda or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     network.to(device).train()
     optimiser, done = Optimiser(network, orthogonal=orthogonal, gentle=gentle), 0
     if checkpoint.exists():
@@ -71,7 +73,7 @@ def fit(
     def learn(batch: Sequence[Tensor]) -> Tensor:
         inputs, *targets = batch
         network.zero_grad()
-        with torch.autocast(device, torch.bfloat16, enabled=cuda, cache_enabled=False):
+        with torch.autocast(device, torch.bfloat16, enabled=halved, cache_enabled=False):
             logits = network(inputs.contiguous(memory_format=torch.channels_last))
         loss = task.loss(logits.float(), *targets)
         loss.backward()  # type: ignore[no-untyped-call]

@@ -142,11 +142,15 @@ def serving(study: Path) -> Iterator[str]:
         server.kill()
 
 
+def _client(address: str) -> httpx.Client:
+    base, token = address.split("/?token=")
+    return httpx.Client(base_url=f"{base}/api", headers={"X-Carotid-Token": token}, timeout=60, trust_env=False)
+
+
 def review(work: Path) -> None:
     for rows in (100, 100_000):
         with serving(_grown(work, rows)) as address:
-            (base, token), times = address.split("/?token="), []
-            api = httpx.Client(base_url=f"{base}/api", headers={"X-Carotid-Token": token}, timeout=60, trust_env=False)
+            api, times = _client(address), []
             for scan in range(1, 41):
                 marks = [time.monotonic()]
                 api.get("worklist", params={"filter": "to_do", "after": scan}).raise_for_status()
@@ -222,6 +226,13 @@ def loop(work: Path) -> None:
         print(f"a loop of {frames} frames: {took:.1f} s from a cold start, {peak:.0f} MB")
         timed("measure", folder / "scans.csv", "--out", study := work / f"loop-study-{frames}")
         print("  its overlay video: {:.1f} s, {:.0f} MB".format(*timed("export", study, "--format", "video")))
+        with serving(study) as address:
+            api = _client(address)
+            view, start = api.get("scans/1").json(), time.monotonic()
+            state = view["state"]
+            state["boundaries"]["far_ma"] = [[x, y and y + 0.2] for x, y in state["boundaries"]["far_ma"]]
+            api.put("scans/1", json={"state": state, "after": view["edit"]}).raise_for_status()
+            print(f"  saving a corrected line, which tracks it again: {time.monotonic() - start:.1f} s")
 
 
 def tables(work: Path) -> None:

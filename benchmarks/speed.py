@@ -3,6 +3,7 @@
 With no manifest the scans are simulated PNG files. Times are processor times.
 """
 
+import compileall
 import os
 import resource
 import subprocess
@@ -58,6 +59,7 @@ def one_pass(network: torch.nn.Module, rows: int, columns: int, folder: Path) ->
 def main(folder: Path) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     cv2.setNumThreads(1)
+    compileall.compile_dir(Path(carotid.__file__).parent, quiet=1)  # As pip does, except for an editable install.
     if len(sys.argv) > 1:
         scans = [(each.path, each.mm_per_pixel) for each in read_manifest(Path(sys.argv[1]))]
     else:

@@ -10,6 +10,7 @@ from helpers import SCALE, clear_scan, rows, run, run_json
 
 import carotid
 from carotid.boundaries import Boundaries
+from carotid.geometry import depth_at
 from carotid.io.datasets import Dataset
 from carotid.io.table_writing import write_csv
 from carotid.io.tracings import COLUMNS, tracing_rows
@@ -17,7 +18,7 @@ from carotid.methods.loading import load_method
 from carotid.methods.model import SHIPPED, Model
 from carotid.methods.runtime import Network
 from carotid.simulation.chance import Chance
-from carotid.training import unet
+from carotid.training import recipe, unet
 from carotid.training.examples import Example, mixing
 from carotid.training.export import restore
 from carotid.training.loop import Task, fit
@@ -49,6 +50,16 @@ def test_each_network_learns_and_its_export_agrees(method, tmp_path):
         )
     Model(method).write(tmp_path)
     assert carotid.measure(clear_scan()[0], mm_per_pixel=SCALE, model=tmp_path).method == method
+
+
+def test_the_recipe_distils_a_refiner_that_measures(tmp_path, monkeypatch):
+    monkeypatch.setattr(recipe, "simulate", lambda shards, work: [draw()(Chance(0))])
+    monkeypatch.setattr(recipe, "STEPS", {"teacher": 25, "refiner": 60})
+    recipe.make("refiner", tmp_path)
+    shutil.copy(SHIPPED / "default" / "locator.onnx", tmp_path / "default")
+    pixels, truth = clear_scan()
+    found = load_method(model=tmp_path / "default").find(carotid.Scan(pixels, (SCALE, SCALE)))
+    assert np.nanmedian(np.abs(found.far_ma[:, 1] - depth_at(truth.far_ma, found.far_ma[:, 0]))) * SCALE < 0.1
 
 
 def test_the_shipped_weights_load_back_into_pytorch():

@@ -75,8 +75,13 @@ def _cut(chance: Chance, example: Example, *, near: bool) -> TracedStrip | None:
     return TracedStrip(strip.cut(pixels), strip.rows_of(depths))
 
 
+def own_wall(logits: Tensor, near: Tensor) -> Tensor:
+    """The three maps of the wall that each strip shows."""
+    return torch.where(near[:, None, None, None] > 0, logits[:, 3:], logits[:, :3])
+
+
 def _loss(logits: Tensor, rows: Tensor, visibility: Tensor, near: Tensor, simulated: Tensor) -> Tensor:
-    logits = torch.where(near[:, None, None, None] > 0, logits[:, 3:], logits[:, :3])
+    logits = own_wall(logits, near)
     log_p = logits[:, :2].log_softmax(dim=2)
     labelled, rows = rows.isfinite(), rows.nan_to_num()
     distance = (torch.arange(STRIP_ROWS, device=rows.device)[:, None] - rows[:, :, None]).abs()

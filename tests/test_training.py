@@ -10,7 +10,6 @@ from helpers import SCALE, clear_scan, rows, run, run_json
 
 import carotid
 from carotid.boundaries import Boundaries
-from carotid.geometry import depth_at
 from carotid.io.datasets import Dataset
 from carotid.io.table_writing import write_csv
 from carotid.io.tracings import COLUMNS, tracing_rows
@@ -18,12 +17,11 @@ from carotid.methods.loading import load_method
 from carotid.methods.model import SHIPPED, Model
 from carotid.methods.runtime import Network
 from carotid.simulation.chance import Chance
-from carotid.training import recipe, unet
+from carotid.training import unet
 from carotid.training.examples import Example, mixing
 from carotid.training.export import restore
 from carotid.training.loop import Task, fit
 from carotid.training.networks import PARTS, train_part
-from carotid.training.splicing import TracedStrip, rethickened, spliced
 
 
 def draw():
@@ -50,16 +48,6 @@ def test_each_network_learns_and_its_export_agrees(method, tmp_path):
         )
     Model(method).write(tmp_path)
     assert carotid.measure(clear_scan()[0], mm_per_pixel=SCALE, model=tmp_path).method == method
-
-
-def test_the_recipe_distils_a_refiner_that_measures(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "simulate", lambda shards, work: [draw()(Chance(0))])
-    monkeypatch.setattr(recipe, "STEPS", {"teacher": 25, "refiner": 60})
-    recipe.make("refiner", tmp_path)
-    shutil.copy(SHIPPED / "default" / "locator.onnx", tmp_path / "default")
-    pixels, truth = clear_scan()
-    found = load_method(model=tmp_path / "default").find(carotid.Scan(pixels, (SCALE, SCALE)))
-    assert np.nanmedian(np.abs(found.far_ma[:, 1] - depth_at(truth.far_ma, found.far_ma[:, 0]))) * SCALE < 0.1
 
 
 def test_the_shipped_weights_load_back_into_pytorch():
@@ -125,32 +113,6 @@ def test_training_is_cross_validated_by_patient_and_learns_the_reader(thin_reade
         and len(json.loads(evaluated.stdout)["trained_patients"]) == 6
     )
     assert "already holds a model" in run("train", thin_reader, "--reader", "thin", "--out", out, status=1).stderr
-
-
-def test_learning_the_intima_alone_keeps_the_convention(thin_reader, tmp_path):
-    options = ("--reader", "thin", "--intima-only", "--folds", 0, "--steps", 40, "--simulated", 0)
-    run("train", thin_reader, *options, "--out", tmp_path / "model")
-    plain, tuned = (
-        carotid.measure(clear_scan()[0], mm_per_pixel=SCALE, model=model) for model in (None, tmp_path / "model")
-    )
-    assert tuned.calibration is None and 0 < abs(tuned.imt_mean_mm - plain.imt_mean_mm) < 0.05
-    assert "no other way" in run("train", thin_reader, *options, "--from-scratch", "--out", tmp_path, status=2).stderr
-
-
-def test_a_spliced_wall_has_its_edges_where_its_labels_are():
-    def wall(li, ma):
-        rows = np.arange(128)[:, None] + np.zeros(112)
-        grey = 90 * np.clip(np.minimum(rows - li, li + 3 - rows) + 0.5, 0, 1) + 200 * np.clip(rows - ma + 0.5, 0, 1)
-        return TracedStrip(grey.astype(np.float32), np.array([[li], [ma]]) + np.zeros(112))
-
-    thicknesses = []
-    for seed in range(20):
-        grey, (li, ma) = rethickened(Chance(seed), spliced(Chance(seed), wall(60, 78), wall(74, 86)))
-        intima = np.where(np.arange(128)[:, None] < li + 3, grey, 0).max(axis=0)
-        assert np.abs((grey > intima / 2).argmax(axis=0) - 0.5 - li).max() < 0.75
-        assert np.abs(127.5 - (grey < 100)[::-1].argmax(axis=0) - ma).max() < 0.75
-        thicknesses.append((ma - li).mean())
-    assert np.ptp(thicknesses) > 5
 
 
 def test_calibration_needs_no_pytorch_and_says_that_it_was_applied(thin_reader, tmp_path):

@@ -30,9 +30,6 @@ def run(
     calibrate_only: Annotated[
         bool, typer.Option("--calibrate-only", help="Fit only the reader's tracing style. Needs no PyTorch.")
     ] = False,
-    intima_only: Annotated[
-        bool, typer.Option("--intima-only", help="Learn only the far LI, and keep to the leading-edge convention.")
-    ] = False,
     model: Annotated[Path | None, typer.Option(help="Start from this model folder.")] = None,
     simulated: Annotated[
         int | None,
@@ -62,7 +59,7 @@ def run(
         steps = steps or (20_000 if method != "default" else 5000 if from_scratch else 300)
         if simulated is None:
             simulated = min(steps, 3000) if method == "default" else 0
-        plan = Plan(method, steps, folds, seed, simulated, from_scratch, pretrained, calibrate_only, model, intima_only)
+        plan = Plan(method, steps, folds, seed, simulated, from_scratch, pretrained, calibrate_only, model)
         readers = list(dict.fromkeys(map(scans.reader, reader)))
         if CALIPERS in readers:
             raise InputError("Calipers mark single spots, and training needs traced lines.")

@@ -15,20 +15,6 @@ def regraded(chance: Chance, pixels: Pixels) -> Pixels:
     return np.asarray(cv2.LUT(pixels, table), np.uint8)
 
 
-def degraded(chance: Chance, grey: Floats) -> Floats:
-    """A strip as a poorer scanner might show it: blurred, speckled, unevenly lit and hazy."""
-    rows, columns = np.arange(grey.shape[0])[:, None], np.arange(grey.shape[1])
-    if chance.happens(0.5):
-        across, down = chance.between(0.1, 1.2), chance.between(0.1, 1.2)
-        grey = np.asarray(cv2.GaussianBlur(grey, (0, 0), sigmaX=across, sigmaY=down), np.float32)
-    if chance.happens(0.5):
-        grey = grey * np.exp(chance.between(0, 0.3) * chance.texture(rows / 2.5, columns / 1))
-    grey = grey * np.exp(chance.between(0, 0.3) * chance.texture(rows / 40, columns / 15))
-    if chance.happens(0.3):
-        grey = np.hypot(grey, chance.between(0, 22) * np.exp(0.4 * chance.texture(rows / 2.5, columns / 3)))
-    return np.asarray(grey)
-
-
 def restretched(chance: Chance, mm_per_pixel: Scale) -> Scale:
     """A false scale, which makes the same picture a larger or smaller person's."""
     size = chance.log_between(0.87, 1.15)

@@ -28,10 +28,6 @@ class Example:
     lines: Boundaries
     anatomy: Boundaries | None = None
 
-    @property
-    def simulated(self) -> bool:
-        return self.anatomy is not None
-
 
 Draw: TypeAlias = Callable[[Chance], Example]
 

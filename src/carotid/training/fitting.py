@@ -41,9 +41,12 @@ class Fitter:
         if plan.calibrate_only:
             for path in weight_files(plan.start) if plan.start else ():
                 shutil.copyfile(path, folder / path.name)
-            calibration = self._needed_style(examples)
-        elif plan.intima_only:
-            self._fit_networks(patients, self._intimas(examples), folder, label)
+            calibration = self._style(examples, plan.start)
+            if calibration is None:
+                raise InputError(
+                    f"Calibration needs at least {FEWEST_TRACINGS} scans that {self.reader} traced and the method "
+                    "measures, outside each fold."
+                )
         elif plan.method in SHALLOW:
             from carotid.training.shallow import train_shallow
 
@@ -85,26 +88,6 @@ class Fitter:
                 part, draw, folder, steps=steps, seed=plan.seed, start=plan.start, pretrained=plan.pretrained,
                 on_step=lambda step, loss: self.report(name, step, steps),  # noqa: B023
             )  # fmt: skip
-
-    def _intimas(self, examples: list[Example]) -> list[Example]:
-        """The reader's far LI, without its offset, over the method's own MA.
-
-        Where a reader puts MA on a bright adventitia varies more than the picture does, and learning it does harm.
-        """
-        style, lessons = self._needed_style(examples), []
-        for each in examples:
-            found = self._found.get((self.plan.start, id(each.scan)), Boundaries())
-            lines = Boundaries(far_li=style.without_offsets(each.lines, each.scan.scale).far_li, far_ma=found.far_ma)
-            lessons.append(replace(each, lines=lines))
-        return lessons
-
-    def _needed_style(self, examples: list[Example]) -> Calibration:
-        if (style := self._style(examples, self.plan.start)) is None:
-            raise InputError(
-                f"Fitting a reader's style needs at least {FEWEST_TRACINGS} scans that {self.reader} traced and the "
-                "method measures, outside each fold."
-            )
-        return style
 
     def _style(self, examples: list[Example], weights: Path | None) -> Calibration | None:
         """How the reader's lines lie against those that these weights give."""

@@ -16,7 +16,7 @@ def region_labels(example: Example, grid: Grid, upper: str, lower: str) -> tuple
     step, y = float(grid.y[1] - grid.y[0]), grid.y[:, None].astype(np.float32)
     depths = _depths(example.anatomy or example.lines, grid.x)
     top, bottom = depths[upper], depths[lower]
-    if not example.simulated:
+    if example.anatomy is None:
         # A tracing tells of its own columns only, and a far wall alone only of the 2.5 mm above it.
         reach = np.where(np.isnan(top), depths["far_li"] - _SURELY_LUMEN_MM / grid.cell_mm[1] * step, -np.inf)
         known = (y > reach) & np.isfinite(bottom)

@@ -31,13 +31,6 @@ class Task:
     batch_size: int
 
 
-def half_precision() -> torch.autocast:
-    """Bfloat16 where the hardware has it. Other processors emulate it, which is slower than full precision."""
-    cuda = torch.cuda.is_available()
-    native = cuda or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast("cuda" if cuda else "cpu", torch.bfloat16, enabled=native, cache_enabled=False)
-
-
 @contextmanager
 def _without_denormals() -> Iterator[None]:
     """Numbers too small to matter are many times slower on a CPU."""
@@ -67,6 +60,8 @@ def fit(
     """
     cuda = torch.cuda.is_available()
     device = "cuda" if cuda else "cpu"
+    # A processor without bfloat16 emulates it, which is slower than full precision.
+    halved = cuda or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     network.to(device).train()
     optimiser, done = Optimiser(network, orthogonal=orthogonal, gentle=gentle), 0
     if checkpoint.exists():
@@ -78,7 +73,7 @@ def fit(
     def learn(batch: Sequence[Tensor]) -> Tensor:
         inputs, *targets = batch
         network.zero_grad()
-        with half_precision():
+        with torch.autocast(device, torch.bfloat16, enabled=halved, cache_enabled=False):
             logits = network(inputs.contiguous(memory_format=torch.channels_last))
         loss = task.loss(logits.float(), *targets)
         loss.backward()  # type: ignore[no-untyped-call]

@@ -47,7 +47,7 @@ PARTS = {
     "densenet": (Part("segmenter", DenseSegmenter, partial(_wall, crop=(320, 96), elsewhere=0.3), 2e-3),),
 }
 
-_TUNING_RATE = 0.075
+_TUNING_RATE = 0.15
 _ENCODER_RATE = 0.12
 
 

@@ -23,7 +23,6 @@ class Plan:
     pretrained: bool = False
     calibrate_only: bool = False
     model: Path | None = None
-    intima_only: bool = False
 
     def __post_init__(self) -> None:
         learns = self.method == "default" or self.method in SHALLOW or self.deep
@@ -35,8 +34,6 @@ class Plan:
             raise InputError("--pretrained is for fcn-lumen, fcn-wall, two-stage and densenet.")
         if self.model and not self.calibrate_only and (self.method != "default" or self.from_scratch):
             raise InputError("--model gives a start to the default method and to --calibrate-only, and to no other.")
-        if self.intima_only and (self.method != "default" or self.from_scratch or self.calibrate_only):
-            raise InputError("--intima-only tunes the default method, so it takes no other way of training.")
         if self.folds == 1:
             raise InputError("Cross-validation needs at least 2 folds. --folds 0 leaves it out.")
 

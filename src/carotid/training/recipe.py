@@ -1,13 +1,12 @@
 """The recipe of the shipped weights: python -m carotid.training.recipe WORK NAME...
 
 Each NAME is locator, refiner or one of the three small learned methods, which all learn from simulated scans alone.
-They are independent, and a run that is stopped goes on from WORK. Each method's model folder is written in WORK. The
-small methods ship as they are, and the default method after the tuning that docs/model-card.md gives.
+They are independent, and a run that is stopped goes on from WORK. Each method's model folder is written in WORK; what
+ships is a copy of it, without the checkpoints, in carotid/methods/weights.
 """
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,16 +14,14 @@ import cv2
 import torch
 
 from carotid.methods.model import Model
-from carotid.training import unet
-from carotid.training.distilling import distilling
 from carotid.training.examples import Example, cache_shard, mixing, simulated_shard
-from carotid.training.networks import PARTS, Part, train_part
+from carotid.training.networks import PARTS, train_part
 from carotid.training.shallow import train_shallow
 from carotid.workers import usable_cores
 
 SEED = 1
 SHARDS = 64
-STEPS = {"locator": 12_000, "teacher": 18_000, "refiner": 28_000}
+STEPS = {"locator": 12_000, "refiner": 23_000}
 
 
 def simulate(shards: int, work: Path) -> list[Example]:
@@ -37,21 +34,13 @@ def make(name: str, work: Path) -> None:
     examples = simulate(SHARDS if name in STEPS else 4, work)
     method = "default" if name in STEPS else name
     (folder := work / method).mkdir(exist_ok=True)
-    locator, refiner = PARTS["default"]
-    if name == "locator":
-        _train(locator, examples, folder, SEED)
-    elif name == "refiner":
-        _train(replace(refiner, name="teacher", make=unet.teacher), examples, work, SEED)
-        _train(
-            replace(refiner, task=partial(distilling, teacher_file=work / "teacher.onnx")), examples, folder, SEED + 1
-        )
+    if name in STEPS:
+        (part,) = (each for each in PARTS["default"] if each.name == name)
+        draw = mixing([], examples, 0)
+        train_part(part, draw, folder, steps=STEPS[name], seed=SEED, on_step=_print_progress)
     else:
         train_shallow(name, examples, folder, SEED)
     Model(method).write(folder)
-
-
-def _train(part: Part, examples: list[Example], folder: Path, seed: int) -> None:
-    train_part(part, mixing([], examples, 0), folder, steps=STEPS[part.name], seed=seed, on_step=_print_progress)
 
 
 def _print_progress(step: int, loss: float) -> None:

@@ -109,8 +109,3 @@ def locator() -> UNet:
 def refiner() -> UNet:
     """Maps, for the far wall and then the near one: LI, MA, and whether the wall is seen."""
     return UNet((16, 32, 48, 96), 6, ((1, 2), (2, 3), (1, 1)))
-
-
-def teacher() -> UNet:
-    """A refiner too slow to ship."""
-    return UNet((32, 64, 96, 160), 6, ((1, 2), (2, 3), (1, 1)))

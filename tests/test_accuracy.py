@@ -7,7 +7,7 @@ def test_cyprus(data):
     found = accuracy.cyprus(data)
     imt = found["imt"]
     assert imt["n"] == 50 and found["statuses"]["ok"] >= 48
-    assert imt["mae_without_offset_mm"] <= 0.071 and abs(imt["bias_mm"]) <= 0.06
+    assert imt["mae_without_offset_mm"] <= 0.068 and abs(imt["bias_mm"]) <= 0.06
     assert max(found["boundaries"][name]["mae_mm"] for name in ("far_li", "far_ma")) <= 0.085
 
 

@@ -57,7 +57,7 @@ def refine(refiner: Network, pixels: Pixels, mm_per_pixel: Scale, course: Course
         if wall == "far":
             dropped = _dropped_out(grey, rows)
             doubt_mm[0, dropped] = np.maximum(doubt_mm[0, dropped], _MOST_DOUBT_MM)
-            # With no intima left to measure, the guess stays: it is near enough for a diameter, and its doubt bars IMT.
+            # With no intima left to measure, the guess stays with its doubt: it is near enough for a diameter.
             if tidied(seen[0] & ~dropped & located, fill=0, drop=round(_LEAST_INTIMA_MM / STRIP_MM[0])).any():
                 seen = _stretches(seen[0] & ~dropped), seen[1]
         for interface, drawn, depth, doubt in zip(("li", "ma"), seen, strip.y_of(rows), doubt_mm, strict=True):

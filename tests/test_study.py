@@ -270,3 +270,12 @@ def test_a_dask_cluster_finishes_though_a_worker_is_killed(tmp_path):
             process.wait()
     table = rows(tmp_path / "study" / "measurements.csv")
     assert len(table) == 200 and all(row["imt_mean_mm"] for row in table)
+
+
+def test_workers_that_cannot_start_are_not_tried_for_ever(monkeypatch):
+    def refuse(*arguments):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("carotid.workers.ProcessPoolExecutor.submit", refuse)
+    with pytest.raises(RuntimeError, match="can't start new thread"):
+        list(run_each(abs, [1], lambda item, reason: reason))

@@ -18,6 +18,8 @@ _PEAK_REACH_ROWS = 6
 _LEAST_LOG = -30
 _THINNEST_WALL_MM = 0.2
 _MOST_DOUBT_MM = 0.3
+# Counted from LI: 0.6 to 0.25 mm above it, and the 0.25 mm below.
+_BLOOD_ROWS, _INTIMA_ROWS = np.arange(-12, -4)[:, None], np.arange(6)[:, None]
 _FAINTEST_ECHO_GREY = 2
 _LEAST_INTIMA_MM = 6.0
 _SHORTEST_DROPOUT_MM = 1.5
@@ -91,9 +93,11 @@ def _has_echo(grey: Floats, rows: Floats) -> Mask:
 
 def _dropped_out(grey: Floats, rows: Floats) -> Mask:
     """Where a thin wall's intima is no brighter than the blood above it. The network guesses its way across these."""
-    about = (rows[0].round() + np.arange(-12, 6)[:, None]).clip(0, STRIP_ROWS - 1).astype(int)
-    levels = np.take_along_axis(grey, about, axis=0)
-    echo = smoothed(levels[-6:].max(axis=0) - levels[:8].mean(axis=0), 0.5 / STRIP_MM[0])
+    blood, intima = (
+        np.take_along_axis(grey, (rows[0].round() + band).clip(0, STRIP_ROWS - 1).astype(int), axis=0)
+        for band in (_BLOOD_ROWS, _INTIMA_ROWS)
+    )
+    echo = smoothed(intima.max(axis=0) - blood.mean(axis=0), 0.5 / STRIP_MM[0])
     silent = (echo < _FAINTEST_ECHO_GREY) & (_thickness_mm(rows) < _PLAQUE_MM)
     return tidied(silent, fill=0, drop=round(_SHORTEST_DROPOUT_MM / STRIP_MM[0]))
 
